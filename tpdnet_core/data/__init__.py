@@ -1,0 +1,1 @@
+"""Label formats, and the path from labels to training batches."""

@@ -1,0 +1,16 @@
+"""A labelled frame, whatever format it came from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tpdnet_core.lane import Lane
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One image and its lanes."""
+
+    image_path: Path
+    lanes: tuple[Lane, ...]
+    partial: bool = False
+    """Only the ego lane's lines are labelled: other lines may be there."""

@@ -1,0 +1,1 @@
+"""Scores of models and prediction files, on data sets and bags."""

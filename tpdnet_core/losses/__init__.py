@@ -1,0 +1,1 @@
+"""Label assignment and the training objective."""

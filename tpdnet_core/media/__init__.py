@@ -1,0 +1,1 @@
+"""Pixel encodings, frames from images, videos and bags, and drawing."""

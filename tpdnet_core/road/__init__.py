@@ -1,0 +1,1 @@
+"""Lanes on the ground and over time."""
