@@ -1,0 +1,59 @@
+"""Static transforms, composed into the camera's mounting."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.road.mounting import Mounting, pose_matrix
+
+
+class StaticTransforms:
+    """A tree of frames. As in tf2, a frame has one parent, and its newest transform holds."""
+
+    def __init__(self) -> None:
+        self._to_parent: dict[str, Any] = {}
+
+    def add(self, transforms: Iterable[Any]) -> None:
+        """Take a TFMessage's `transforms`: objects with TransformStamped's fields, of ROS 1 or 2."""
+        for stamped in transforms:
+            self._to_parent[stamped.child_frame_id.lstrip("/")] = stamped
+
+    def mounting(self, vehicle_frame: str, camera_frame: str, ground_z_m: float = 0.0) -> Mounting:
+        """The pose of `camera_frame`, optical or body. TpdnetError says why there is none."""
+        if not camera_frame:
+            raise TpdnetError("the image has no frame_id, so no transform can place the camera")
+        above_vehicle, above_camera = self._ancestors(vehicle_frame), self._ancestors(camera_frame)
+        common = next((frame for frame in above_camera if frame in above_vehicle), None)
+        if common is None:
+            raise TpdnetError(
+                f"no chain of static transforms joins '{vehicle_frame}' and '{camera_frame}' "
+                f"(their roots are '{above_vehicle[-1]}' and '{above_camera[-1]}')"
+            )
+        vehicle, camera = (self._pose(path[: path.index(common)]) for path in (above_vehicle, above_camera))
+        try:
+            return Mounting.from_matrix(np.linalg.solve(vehicle, camera), ground_z_m)
+        except TpdnetError as error:
+            raise TpdnetError(
+                f"by the transform from '{vehicle_frame}' to '{camera_frame}', {error}"
+            ) from None
+
+    def _ancestors(self, frame: str) -> list[str]:
+        """The frame, its parent, and so on up to the root."""
+        path = [frame.lstrip("/")]
+        while path[-1] in self._to_parent:
+            parent = self._to_parent[path[-1]].header.frame_id.lstrip("/")
+            if parent in path:
+                raise TpdnetError(f"the static transforms form a loop through '{parent}'")
+            path.append(parent)
+        return path
+
+    def _pose(self, path: list[str]) -> np.ndarray:
+        """(4, 4): the path's first frame in the parent of its last."""
+        pose = np.eye(4)
+        for frame in path:
+            transform = self._to_parent[frame].transform
+            t, q = transform.translation, transform.rotation
+            pose = pose_matrix((t.x, t.y, t.z), (q.x, q.y, q.z, q.w)) @ pose
+        return pose
