@@ -1,6 +1,7 @@
 """Image files, and compressed images in memory, as 8-bit BGR."""
 
 import io
+import re
 from pathlib import Path
 
 import cv2
@@ -100,3 +101,9 @@ def to_8_bits(pixels: NDArray) -> NDArray[np.uint8]:
     used_bits = int(pixels.max()).bit_length()
     bits = next(bits for bits in SENSOR_BITS if bits >= used_bits)
     return np.asarray(cv2.convertScaleAbs(pixels, alpha=255 / (2**bits - 1)))
+
+
+def natural_order(name: str) -> tuple[list[int | str], str]:
+    """A sort key that puts numbered files in the order of their numbers."""
+    parts = re.split(r"([0-9]+)", name.lower())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)], name

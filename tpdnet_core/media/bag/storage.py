@@ -1,0 +1,105 @@
+"""One file of a bag. Damage is reported, and what can be read is read."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from rosbags import rosbag1, rosbag2
+
+from tpdnet_core.media.bag.record import Record, Topic
+from tpdnet_core.media.bag.salvage import Report, scan_mcap, scan_ros1
+
+
+class ChunkedFile:
+    """An MCAP file or a ROS 1 bag: read through its index, and scanned for whatever that fails to give."""
+
+    def __init__(self, path: Path, report: Report) -> None:
+        self.path, self._report = path, report
+        self._is_mcap = path.suffix.lower() == ".mcap"
+        try:
+            with self._indexed() as reader:
+                listed = [(each.topic, each.msgtype, each.msgcount) for each in reader.connections]
+            self._has_index = True
+        except PermissionError:
+            raise
+        except Exception:  # Damage surfaces in rosbags as almost any exception. The scan names it.
+            counted = Counter((record.topic, record.type) for record in self._scan())
+            listed = [(topic, kind, count) for (topic, kind), count in counted.items()]
+            self._has_index = False
+        self.topics: dict[str, Topic] = {}
+        for topic, kind, count in listed:
+            self.topics[topic] = Topic(kind, count + self.topics.get(topic, Topic(kind, 0)).count)
+
+    def records(self, topics: Collection[str]) -> Iterator[Record]:
+        """The messages of these topics."""
+        expected = sum(self.topics[topic].count for topic in topics if topic in self.topics)
+        given: Counter[str] = Counter()
+        if self._has_index and expected:
+            with suppress(Exception), self._indexed() as reader:
+                wanted = [each for each in reader.connections if each.topic in topics]
+                for connection, recorded_ns, data in reader.messages(wanted):
+                    given[connection.topic] += 1
+                    yield Record(connection.topic, connection.msgtype, recorded_ns, data)
+        if given.total() < expected:
+            for record in self._scan():
+                given[record.topic] -= 1
+                if record.topic in topics and given[record.topic] < 0:
+                    yield record
+
+    def _indexed(self) -> Any:
+        return rosbag2.Reader(self.path) if self._is_mcap else rosbag1.Reader(self.path)
+
+    def _scan(self) -> Iterator[Record]:
+        with self.path.open("rb") as file:
+            yield from (scan_mcap if self._is_mcap else scan_ros1)(file, self._report)
+
+
+class SqliteFile:
+    """A .db3 file of any rosbag2 version, read row by row so that a bad row costs only itself."""
+
+    def __init__(self, path: Path, report: Report) -> None:
+        self.path, self._report = path, report
+        self._topic_by_id: dict[int, tuple[str, str]] = {}
+        counts: Counter[int] = Counter()
+        try:
+            with closing(self._connect()) as database:
+                listed = database.execute("SELECT id, name, type FROM topics")
+                self._topic_by_id = {key: (str(name), str(kind)) for key, name, kind in listed}
+                counts.update(topic_id for _, _, topic_id in self._rows(database))
+        except sqlite3.Error as error:
+            report(f"truncated, damaged or not a rosbag2 database ({error})")
+        self.topics = {name: Topic(kind, counts[key]) for key, (name, kind) in self._topic_by_id.items()}
+
+    def records(self, topics: Collection[str]) -> Iterator[Record]:
+        """The messages of these topics, in the order of their recording times."""
+        wanted = {key for key, (name, _) in self._topic_by_id.items() if name in topics}
+        if not wanted:
+            return
+        with closing(self._connect()) as database:
+            for recorded_ns, key, topic_id in sorted(row for row in self._rows(database) if row[2] in wanted):
+                try:
+                    (data,) = database.execute("SELECT data FROM messages WHERE id = ?", (key,)).fetchone()
+                except (sqlite3.Error, TypeError) as error:
+                    self._report(f"truncated or damaged ({error})")
+                else:
+                    yield Record(*self._topic_by_id[topic_id], recorded_ns, data)
+
+    def _connect(self) -> sqlite3.Connection:
+        # "immutable" creates no file beside the bag, but would ignore the log that a killed recorder leaves.
+        mode = "mode=ro" if Path(f"{self.path}-wal").exists() else "immutable=1"
+        database = sqlite3.connect(
+            f"{self.path.absolute().as_uri()}?{mode}", uri=True, check_same_thread=False
+        )
+        database.execute("PRAGMA writable_schema = ON")  # Accepts a file shorter than its header says.
+        return database
+
+    def _rows(self, database: sqlite3.Connection) -> Iterator[tuple[int, int, int]]:
+        try:
+            yield from database.execute(
+                "SELECT timestamp, id, topic_id FROM messages WHERE typeof(timestamp) = 'integer' ORDER BY id"
+            )
+        except sqlite3.Error as error:
+            self._report(f"truncated or damaged ({error})")

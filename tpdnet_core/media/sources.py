@@ -1,0 +1,70 @@
+"""Frames from an image, a folder, a video or a bag."""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.media.bag.frames import BagFrames
+from tpdnet_core.media.bag.reader import is_bag
+from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, FrameSource
+from tpdnet_core.media.images import IMAGE_SUFFIXES, natural_order, read_image
+from tpdnet_core.media.video import VideoFrames
+
+__all__ = ["BadFrame", "Frame", "FrameSource", "open_frames", "prefetched"]
+
+Item = TypeVar("Item")
+
+
+def open_frames(
+    path: Path | str, topic: str | None = None, camera_info_topic: str | None = None
+) -> FrameSource:
+    """Open whatever `path` is. A bag's topics need naming only where they are ambiguous."""
+    path = Path(path)
+    if not path.exists():
+        raise TpdnetError(f"{path}: no such file or folder")
+    if is_bag(path):
+        return BagFrames(path, topic, camera_info_topic)
+    if topic or camera_info_topic:
+        raise TpdnetError(f"{path}: not a bag, so it has no topic {topic or camera_info_topic!r}")
+    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
+        return ImageFrames(path)
+    return VideoFrames(path)
+
+
+class ImageFrames(FrameSource):
+    """One image, or all below a folder but hidden ones, with 2.jpg before 10.jpg."""
+
+    is_sequence = False
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._folder = path if path.is_dir() else path.parent
+        self._names = [path.name]
+        if path.is_dir():
+            found = (file.relative_to(path) for file in path.rglob("*") if not file.is_dir())
+            images = (file.as_posix() for file in found if file.suffix.lower() in IMAGE_SUFFIXES)
+            self._names = sorted((name for name in images if "/." not in f"/{name}"), key=natural_order)
+        if not self._names:
+            raise TpdnetError(f"{path}: holds no bag and no image ({', '.join(IMAGE_SUFFIXES)})")
+        self.count = len(self._names)
+
+    def read(self) -> Iterator[Frame | BadFrame]:
+        for index, name in enumerate(self._names):
+            stamp_ns = round(index * NS_PER_S / DEFAULT_FPS)
+            try:
+                yield Frame(read_image(self._folder / name), stamp_ns, name, index)
+            except TpdnetError as error:
+                yield BadFrame(str(error), stamp_ns, name, index)
+
+
+def prefetched(items: Iterable[Item], ahead: int = 2) -> Generator[Item, None, None]:
+    """The same items, none of them None, made on another thread while the caller works on earlier ones."""
+    iterator = iter(items)
+    with ThreadPoolExecutor(1, thread_name_prefix="prefetch") as pool:
+        pending = deque(pool.submit(next, iterator, None) for _ in range(ahead))
+        while (item := pending.popleft().result()) is not None:
+            pending.append(pool.submit(next, iterator, None))
+            yield item
