@@ -12,5 +12,8 @@ class Sample:
 
     image_path: Path
     lanes: tuple[Lane, ...]
+    """Left to right. Each has two or more finite points, and y falls strictly along it."""
     partial: bool = False
     """Only the ego lane's lines are labelled: other lines may be there."""
+    model_labelled: bool = False
+    """A model drew the lanes, and nobody has marked them as checked."""

@@ -1,0 +1,1 @@
+"""One module per label format. Each has `find`, `index` and `read`; see `layouts.Format`."""

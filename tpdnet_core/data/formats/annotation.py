@@ -1,0 +1,81 @@
+"""What every format is read into: an entry of the index, then the shapes as the file has them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tpdnet_core.data.problem import Problem
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.lane import FloatArray
+
+MAX_SHAPES = 256
+"""Per frame. Lines labelled dash by dash need many."""
+MAX_POINTS = 10_000
+"""Per shape."""
+MAX_COORDINATE_PX = 100_000
+CORNER_TO_CENTRE_PX = -0.5
+"""Labelling tools put (0, 0) at the top left pixel's corner; a Lane has it at that pixel's centre."""
+
+Part = Literal["train", "val", "test"]
+
+
+class Entry(NamedTuple):
+    """A frame in the index. Paths are posix, and relative to the data folder."""
+
+    image: str
+    label: str
+    part: Part = "train"
+    """The split that the files put it in."""
+    record: str = ""
+    """Where one file labels many frames: this frame's share of it."""
+    problem: Problem | None = None
+    """Why the frame cannot be used."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """One drawn object, unrepaired."""
+
+    points: FloatArray
+    """(n, 2) in source pixels, in file order."""
+    name: str = ""
+    """Its class, with any attributes."""
+    kind: str = "polyline"
+    """polyline, polygon, or the tool's word for something that cannot be a line."""
+    group: int | None = None
+    """Polygons with the same group are one line."""
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """A frame's labels, unrepaired."""
+
+    shapes: Sequence[Shape]
+    size: tuple[int, int] | None = None
+    """The image's width and height, where the label states them."""
+    model_labelled: bool = False
+
+
+def as_points(values: Sequence[object] | FloatArray, where: object) -> FloatArray:
+    """(n, 2) from x, y, x, y, ... or from pairs; numbers may be text. NaN and infinity pass."""
+    if len(values) > 2 * MAX_POINTS:
+        raise TpdnetError(f"{where}: a line has more than {MAX_POINTS} points")
+    try:
+        numbers = np.array(values, dtype=float)
+    except ValueError as error:
+        raise TpdnetError(f"{where}: {str(error)[:120]}") from None
+    if numbers.size % 2:
+        raise TpdnetError(f"{where}: {numbers.size} numbers cannot be pairs of x and y")
+    if numbers.size > 2 * MAX_POINTS:
+        raise TpdnetError(f"{where}: a line has more than {MAX_POINTS} points")
+    if np.abs(numbers).max(initial=0, where=np.isfinite(numbers)) > MAX_COORDINATE_PX:
+        raise TpdnetError(f"{where}: a coordinate lies beyond {MAX_COORDINATE_PX} px")
+    return numbers.reshape(-1, 2)
+
+
+def limit_shapes(count: int, where: object) -> None:
+    """Refuse a frame with more shapes than any road has."""
+    if count > MAX_SHAPES:
+        raise TpdnetError(f"{where}: {count} shapes in one frame; the limit is {MAX_SHAPES}")

@@ -1,0 +1,94 @@
+"""COCO: one JSON file, with segmentation polygons."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from tpdnet_core.data.formats.annotation import (
+    CORNER_TO_CENTRE_PX,
+    Annotation,
+    Entry,
+    Shape,
+    as_points,
+    limit_shapes,
+)
+from tpdnet_core.data.formats.reading import SET_FILE_BYTES, parse_json, read_text
+from tpdnet_core.data.formats.tree import Tree
+from tpdnet_core.errors import TpdnetError
+
+
+class _Category(BaseModel):
+    id: int | str
+    name: str
+
+
+class _Image(BaseModel):
+    id: int | str
+    file_name: str
+    width: int | None = None
+    height: int | None = None
+
+
+class _Object(BaseModel):
+    image_id: int | str
+    category_id: int | str
+    segmentation: list[list[float]] | dict[str, Any] | None = None
+
+
+class _File(BaseModel):
+    categories: list[_Category]
+    images: list[_Image]
+    annotations: list[_Object]
+
+
+class _Frame(BaseModel, ser_json_inf_nan="constants"):
+    image: _Image
+    objects: list[tuple[str, list[list[float]] | None]]
+    """Class name, and polygons."""
+
+
+def find(tree: Tree) -> list[str]:
+    lone = (
+        n
+        for n in tree.ending(".json")
+        if not (n.lower().endswith(".lines.json") or tree.image_of(n, ".json"))
+    )
+    return [
+        name for name in lone if tree.mentions(name, b'"file_name"', b'"category_id"', b'"supercategory"')
+    ]
+
+
+def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
+    for name in files:
+        path = tree.root / name
+        file = parse_json(_File, read_text(path, SET_FILE_BYTES), path)
+        classes = {str(category.id): category.name for category in file.categories}
+        frames = {str(image.id): _Frame(image=image, objects=[]) for image in file.images}
+        if len(frames) < len(file.images):
+            raise TpdnetError(f"{path}: two images have the same id")
+        for number, drawn in enumerate(file.annotations):
+            frame, class_name = frames.get(str(drawn.image_id)), classes.get(str(drawn.category_id))
+            if frame is None or class_name is None:
+                raise TpdnetError(f"{path}: annotations.{number} has an unknown image_id or category_id")
+            polygons = drawn.segmentation if isinstance(drawn.segmentation, list) else None
+            frame.objects.append((class_name, polygons))
+        for frame in frames.values():
+            yield tree.listed(frame.image.file_name, name, frame.model_dump_json())
+
+
+def read(root: Path, entry: Entry) -> Annotation:
+    """The polygons of one object are one line."""
+    where = f"{root / entry.label} ({entry.image})"
+    frame = parse_json(_Frame, entry.record, where)
+    limit_shapes(sum(len(polygons or [[]]) for _, polygons in frame.objects), where)
+    shapes = []
+    for group, (name, polygons) in enumerate(frame.objects):
+        if not polygons:
+            shapes.append(Shape(np.empty((0, 2)), name, "box or RLE mask"))
+        for polygon in polygons or []:
+            shapes.append(Shape(as_points(polygon, where) + CORNER_TO_CENTRE_PX, name, "polygon", group))
+    width, height = frame.image.width, frame.image.height
+    return Annotation(shapes, (width, height) if width and height else None)

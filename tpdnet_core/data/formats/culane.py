@@ -1,0 +1,102 @@
+"""CULane: NAME.lines.txt beside NAME.jpg holds `x y x y ...`, a lane a line; list/ holds the splits."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tpdnet_core.data.formats.annotation import Annotation, Entry, Part, Shape, as_points, limit_shapes
+from tpdnet_core.data.formats.reading import SET_FILE_BYTES, read_text
+from tpdnet_core.data.formats.tree import Tree
+from tpdnet_core.data.problem import Problem
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.files import atomic_path
+from tpdnet_core.lane import FloatArray
+from tpdnet_core.media.images import IMAGE_SUFFIXES
+
+SIZE = (1640, 590)
+SUFFIX = ".lines.txt"
+LISTS: dict[Part, tuple[str, ...]] = {
+    "train": ("train.txt", "train_gt.txt"),
+    "val": ("val.txt", "val_gt.txt"),
+    "test": ("test.txt",),
+}
+CATEGORIES = {
+    "Normal": "test0_normal.txt",
+    "Crowded": "test1_crowd.txt",
+    "Dazzle": "test2_hlight.txt",
+    "Shadow": "test3_shadow.txt",
+    "No line": "test4_noline.txt",
+    "Arrow": "test5_arrow.txt",
+    "Curve": "test6_curve.txt",
+    "Cross": "test7_cross.txt",
+    "Night": "test8_night.txt",
+}
+_LISTED = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))}))(?:\s|$)", re.IGNORECASE)
+
+
+def read_lines(path: Path) -> list[FloatArray]:
+    """Each lane as (n, 2), in file order and unrepaired. Blank lines are not lanes."""
+    rows = [(number, row) for number, row in enumerate(read_text(path).split("\n"), 1) if row.strip()]
+    limit_shapes(len(rows), path)
+    return [as_points(row.split(), f"{path}, line {number}") for number, row in rows]
+
+
+def write_lines(path: Path, lines: Iterable[FloatArray]) -> None:
+    """Write a frame as the official scorer reads it."""
+    with atomic_path(path) as scratch:
+        scratch.write_text("".join(" ".join(f"{v:.3f}" for v in line.ravel()) + "\n" for line in lines))
+
+
+def read_list(path: Path) -> list[str]:
+    """The images in a list file, without the leading slash and any further columns."""
+    names = []
+    for number, row in enumerate(read_text(path, SET_FILE_BYTES).split("\n"), 1):
+        if found := _LISTED.match(row.strip()):
+            names.append(found[1].replace("\\", "/").removeprefix("./").lstrip("/"))
+        elif row.strip():
+            raise TpdnetError(f"{path}, line {number}: {row[:80]!r} is not the path of an image")
+    return names
+
+
+def read_categories(root: Path) -> dict[str, list[str]]:
+    """The images of each test category that `root`/list/test_split lists."""
+    paths = {category: root / "list" / "test_split" / name for category, name in CATEGORIES.items()}
+    return {category: read_list(path) for category, path in paths.items() if path.is_file()}
+
+
+def label_name(image: str) -> str:
+    return image.rpartition(".")[0] + SUFFIX
+
+
+def find(tree: Tree) -> list[str]:
+    return tree.ending(SUFFIX)
+
+
+def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
+    """The frames that list/ names; without lists, every image that has a label."""
+    lists: dict[Part, str] = {}
+    for part, names in LISTS.items():
+        found = [
+            name for name in tree.named(*names) if f"/{posixpath.dirname(name).lower()}".endswith("/list")
+        ]
+        if len({posixpath.dirname(name) for name in found}) > 1:
+            raise TpdnetError(f"{tree.root}: holds several list folders; give the folder of one data set")
+        if found:
+            lists[part] = found[0]
+    if not lists:
+        yield from tree.pair((label, tree.image_of(label, SUFFIX)) for label in files)
+    for part, listing in lists.items():
+        base = posixpath.dirname(listing)[: -len("list")]
+        for name in read_list(tree.root / listing):
+            image, label = tree.get(base + name), tree.get(label_name(base + name))
+            problem = None
+            if not image:
+                problem = Problem("left out", "the list names an image that is absent", base + name)
+            elif not label:
+                problem = Problem("error", "the list names an image that has no label file", image)
+            yield Entry(image or base + name, label or "", part, problem=problem)
+
+
+def read(root: Path, entry: Entry) -> Annotation:
+    return Annotation([Shape(points) for points in read_lines(root / entry.label)])

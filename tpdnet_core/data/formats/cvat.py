@@ -1,0 +1,108 @@
+"""CVAT for images 1.1: one XML file, with polylines or polygons."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from xml.etree import ElementTree
+
+from tpdnet_core.data.classes import CLASS_NAMES
+from tpdnet_core.data.formats.annotation import (
+    CORNER_TO_CENTRE_PX,
+    Annotation,
+    Entry,
+    Shape,
+    as_points,
+    limit_shapes,
+)
+from tpdnet_core.data.formats.reading import SET_FILE_BYTES, limit_size
+from tpdnet_core.data.formats.tree import PARTS, Tree
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.files import atomic_path
+from tpdnet_core.lane import Lane
+
+
+def write_cvat(
+    xml_path: Path, frames: Iterable[tuple[str, int, int, Sequence[Lane]]], *, model_labelled: bool = False
+) -> None:
+    """Write each frame's (image name, width, height, lanes) as polylines."""
+    document = ElementTree.Element("annotations")
+    ElementTree.SubElement(document, "version").text = "1.1"
+    task = ElementTree.SubElement(ElementTree.SubElement(document, "meta"), "task")
+    labels = ElementTree.SubElement(task, "labels")
+    for name in CLASS_NAMES.values():
+        ElementTree.SubElement(ElementTree.SubElement(labels, "label"), "name").text = name
+    for number, (name, width, height, lanes) in enumerate(frames):
+        attributes = {"id": str(number), "name": name, "width": str(width), "height": str(height)}
+        image = ElementTree.SubElement(document, "image", attributes)
+        for lane in lanes:
+            ElementTree.SubElement(
+                image,
+                "polyline",
+                label=CLASS_NAMES[lane.type],
+                source="auto" if model_labelled else "manual",
+                occluded="0",
+                points=";".join(f"{x:.2f},{y:.2f}" for x, y in lane.points - CORNER_TO_CENTRE_PX),
+                z_order="0",
+            )
+    ElementTree.indent(document)
+    with atomic_path(xml_path) as scratch:
+        ElementTree.ElementTree(document).write(scratch, encoding="utf-8", xml_declaration=True)
+
+
+def find(tree: Tree) -> list[str]:
+    lone = (name for name in tree.ending(".xml") if not tree.image_of(name, ".xml"))
+    return [n for n in lone if n.lower().endswith("annotations.xml") or tree.mentions(n, b"<annotations")]
+
+
+def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
+    for name in files:
+        path = tree.root / name
+        limit_size(path, SET_FILE_BYTES)
+        try:
+            with path.open("rb") as file:
+                for _, element in ElementTree.iterparse(file):
+                    if element.tag == "track":
+                        raise TpdnetError(f"{path}: holds tracks; export as 'CVAT for images 1.1'")
+                    if element.tag == "image":
+                        yield _entry(tree, name, element)
+                        element.clear()
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            raise TpdnetError(f"{path}: not valid XML: {error}") from None
+
+
+def read(root: Path, entry: Entry) -> Annotation:
+    where = f"{root / entry.label} ({entry.image})"
+    image = ElementTree.fromstring(entry.record)
+    drawn = [element for element in image if element.tag != "tag"]
+    limit_shapes(len(drawn), where)
+    shapes = []
+    for element in drawn:
+        points = as_points(re.findall(r"[^,;\s]+", element.get("points", "")), where) + CORNER_TO_CENTRE_PX
+        words = [element.get("label", ""), *map(_attribute_word, element.iter("attribute"))]
+        shapes.append(Shape(points, " ".join(words), element.tag, _whole(element, "group_id", where) or None))
+    width, height = _whole(image, "width", where), _whole(image, "height", where)
+    untouched = bool(drawn) and all(element.get("source") == "auto" for element in drawn)
+    return Annotation(shapes, (width, height) if width and height else None, untouched)
+
+
+def _entry(tree: Tree, label: str, image: ElementTree.Element) -> Entry:
+    """A project's export keeps each subset's images in a folder of that name."""
+    name, subset = image.get("name", ""), image.get("subset", "")
+    if subset and tree.image_named(f"{subset}/{name}", label):
+        name = f"{subset}/{name}"
+    image.tail = None
+    entry = tree.listed(name, label, ElementTree.tostring(image, encoding="unicode"))
+    return entry._replace(part=PARTS.get(subset.lower(), entry.part))
+
+
+def _attribute_word(attribute: ElementTree.Element) -> str:
+    """A choice gives its value; a check box gives its name, if it is ticked."""
+    value = (attribute.text or "").strip()
+    return {"true": attribute.get("name", ""), "false": ""}.get(value.lower(), value)
+
+
+def _whole(element: ElementTree.Element, attribute: str, where: str) -> int:
+    try:
+        return int(element.get(attribute) or 0)
+    except ValueError:
+        raise TpdnetError(f"{where}: {attribute} is not a whole number") from None

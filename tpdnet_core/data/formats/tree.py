@@ -1,0 +1,155 @@
+"""The files under a data folder: listed once, and looked up without regard to letter case."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path, PureWindowsPath
+
+from tpdnet_core.data.formats.annotation import Entry, Part
+from tpdnet_core.data.problem import Problem
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.media.images import IMAGE_SUFFIXES
+
+MAX_FILES = 5_000_000
+HEAD_BYTES = 1 << 16
+PARTS: dict[str, Part] = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+_PART = f"({'|'.join(PARTS)})(?:ing)?"
+_PART_FOLDER = re.compile(rf"(?:^|/){_PART}(?:[_-]?set|\d*)(?=/|$)")
+_PART_WORD = re.compile(rf"(?:^|[_-]){_PART}(?:\d*|_labels?)\.\w+$")
+
+
+class Tree:
+    """Paths are posix and relative to `root`. Hidden files are left out."""
+
+    def __init__(self, root: Path) -> None:
+        if not root.is_dir():
+            raise TpdnetError(f"{root}: not a folder")
+        self.root = root
+        self.files = sorted(_walk(root))
+        self._lowered = [name.lower() for name in self.files]
+        self._exact = set(self.files)
+        self._spelled = dict(zip(self._lowered, self.files, strict=True))
+
+    def ending(self, *suffixes: str) -> list[str]:
+        """The files with one of these lower-case endings."""
+        return [name for name, low in zip(self.files, self._lowered, strict=True) if low.endswith(suffixes)]
+
+    def named(self, *names: str) -> list[str]:
+        """The files, in any folder, with one of these lower-case names."""
+        return [name for name in self.ending(*names) if posixpath.basename(name).lower() in names]
+
+    def get(self, name: str) -> str | None:
+        """`name` as the disk spells it."""
+        return name if name in self._exact else self._spelled.get(name.lower())
+
+    def mentions(self, name: str, *words: bytes) -> bool:
+        """Whether the start of a file holds any of `words`."""
+        if not (self.root / name).is_file():
+            return False
+        with (self.root / name).open("rb") as file:
+            head = file.read(HEAD_BYTES)
+        return any(word in head for word in words)
+
+    @cached_property
+    def images(self) -> list[str]:
+        return self.ending(*IMAGE_SUFFIXES)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, str]:
+        """Where a frame has several images, such as a JPEG and a PNG mask, the first by name wins."""
+        return {name.rpartition(".")[0].lower(): name for name in reversed(self.images)}
+
+    @cached_property
+    def _by_basename(self) -> dict[str, str | None]:
+        found: dict[str, str | None] = {}
+        for name in self.images:
+            key = name.rpartition("/")[2].lower()
+            found[key] = None if key in found else name
+        return found
+
+    def image_of(self, label: str, suffix: str) -> str | None:
+        """The image that shares a label file's stem: beside it, or in images/ for one in labels/."""
+        stem = label[: -len(suffix)].lower()
+        if stem in self._by_stem:
+            return self._by_stem[stem]
+        before, found, after = f"/{stem}".rpartition("/labels/")
+        return self._by_stem.get(f"{before}/images/{after}"[1:]) if found else None
+
+    def image_named(self, name: str, label: str) -> str | None:
+        """The image that the file `label` calls `name`."""
+        name = name.replace("\\", "/")
+        for folder in _image_folders(label):
+            if found := self.get(posixpath.normpath(folder + name.lstrip("/"))):
+                return found
+        only = self._by_basename.get(name.rpartition("/")[2].lower())
+        elsewhere = only and (PureWindowsPath(name).root or name.startswith("../"))
+        return only if elsewhere or f"/{only}".lower().endswith(f"/{name}".lower()) else None
+
+    def pair(self, labels: Iterable[tuple[str, str | None]]) -> Iterator[Entry]:
+        """Entries for (label file, its image), and one with a problem for each image without a label."""
+        used = set()
+        for label, image in labels:
+            used.add(image)
+            if image:
+                yield Entry(image, label, part_of_folder(posixpath.dirname(image)))
+            else:
+                problem = Problem("left out", "the label has no image", label)
+                yield Entry("", label, part_of_folder(posixpath.dirname(label)), problem=problem)
+        for image in self.images:
+            if image not in used:
+                problem = Problem("left out", "the image has no label file", image)
+                yield Entry(image, "", part_of_folder(posixpath.dirname(image)), problem=problem)
+
+    def listed(self, name: str, label: str, record: str) -> Entry:
+        """The entry for an image that a file of many frames names."""
+        image = self.image_named(name, label)
+        part = part_of_file(label)
+        if not image:
+            problem = Problem("left out", "the label has no image", f"{label} ({name})")
+            return Entry(name, label, part, problem=problem)
+        if part == "train":
+            part = part_of_folder(posixpath.dirname(image))
+        return Entry(image, label, part, record)
+
+
+@lru_cache(maxsize=64)
+def part_of_folder(folder: str) -> Part:
+    """The split that a folder such as valid/images or images/test2017 stands for."""
+    found = _PART_FOLDER.findall(folder.lower())
+    return PARTS[found[-1]] if found else "train"
+
+
+@lru_cache(maxsize=64)
+def part_of_file(label: str) -> Part:
+    """The split that a file such as instances_val.json or test/labels.json stands for."""
+    folder, name = posixpath.split(label)
+    found = _PART_WORD.search(name.lower())
+    return PARTS[found[1]] if found else part_of_folder(folder)
+
+
+@lru_cache(maxsize=64)
+def _image_folders(label: str) -> list[str]:
+    """Where tools keep the images of a label file: instances_val.json has images/val, for one."""
+    subset = Path(label).stem.rpartition("_")[2]
+    inner = ("", f"images/{subset}/", "images/", f"{subset}/", f"{part_of_file(label)}_set/")
+    return [f"{parent.as_posix()}/{name}" for parent in Path(label).parents for name in inner]
+
+
+def _walk(root: Path) -> list[str]:
+    """Follows links, as data sets are often linked together, and visits each folder once."""
+    files: list[str] = []
+    seen = set()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        prefix = f"{Path(folder).relative_to(root).as_posix()}/".removeprefix("./")
+        files += [prefix + name for name in names if not name.startswith(".")]
+        if len(files) > MAX_FILES:
+            raise TpdnetError(f"{root}: holds more than {MAX_FILES} files")
+    return files

@@ -1,0 +1,118 @@
+"""TuSimple: one JSON object a line, with each lane's x at the rows `h_samples`."""
+
+import json
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, Field, RootModel
+
+from tpdnet_core.data.formats.annotation import (
+    MAX_COORDINATE_PX,
+    MAX_POINTS,
+    MAX_SHAPES,
+    Annotation,
+    Entry,
+    Shape,
+)
+from tpdnet_core.data.formats.reading import SET_FILE_BYTES, parse_json, read_text
+from tpdnet_core.data.formats.tree import Tree
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.lane import FloatArray
+
+SIZE = (1280, 720)
+LINE_TYPES = {1: "solid", 2: "solid", 3: "dashed", 4: "dashed", 5: "dots", 6: "solid"}
+"""The classes of Pizzati et al. (arXiv 1907.01294). 7 is unknown."""
+
+_Row = Annotated[
+    list[Annotated[float, Field(ge=-MAX_COORDINATE_PX, le=MAX_COORDINATE_PX)]], Field(max_length=MAX_POINTS)
+]
+
+
+class _Named(BaseModel):
+    raw_file: str
+
+
+class Record(_Named):
+    """One frame of a label file or of a submission."""
+
+    lanes: list[_Row] = Field(max_length=MAX_SHAPES)
+    """Per lane, x at each row; negative where the lane is absent."""
+    h_samples: _Row | None = None
+    """A submission need not repeat the rows."""
+    run_time: float | list[float] | None = None
+    """Milliseconds; in a submission only."""
+
+    def rows(self, where: object) -> FloatArray:
+        """`h_samples`, which a label must have."""
+        if not self.h_samples:
+            raise TpdnetError(f"{where}: {self.raw_file} has no h_samples")
+        return np.array(self.h_samples)
+
+    def xs(self, rows: int, where: object) -> FloatArray:
+        """The lanes as (lanes, rows)."""
+        if any(len(lane) != rows for lane in self.lanes):
+            raise TpdnetError(f"{where}: a lane of {self.raw_file} lacks one x for each of {rows} h_samples")
+        return np.array(self.lanes, dtype=float).reshape(len(self.lanes), rows)
+
+
+class _Typed(BaseModel):
+    label: Record
+    classes: list[int]
+
+
+def read_records(path: Path) -> list[Record]:
+    """Every record of a file, unrepaired."""
+    return [parse_json(Record, line, f"{path}, line {number}") for number, line in _lines(path)]
+
+
+def record_of(root: Path, entry: Entry) -> Record:
+    """The record of a frame in the index."""
+    return parse_json(_Typed, entry.record, f"{root / entry.label} ({entry.image})").label
+
+
+def find(tree: Tree) -> list[str]:
+    """The benchmark's own label files; failing those, any in its format."""
+    files = [name for name in tree.ending(".json") if not name.lower().endswith(".lines.json")]
+    official = [n for n in files if posixpath.basename(n).lower().startswith(("label_data", "test_label."))]
+    lone = (name for name in files if not tree.image_of(name, ".json"))
+    return official or [name for name in lone if tree.mentions(name, b'"h_samples"')]
+
+
+def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
+    classes: dict[str, list[int]] = {}
+    for name in tree.named("line_types.json"):
+        path = tree.root / name
+        classes |= parse_json(RootModel[dict[str, list[int]]], read_text(path, SET_FILE_BYTES), path).root
+    for name in files:
+        path = tree.root / name
+        for number, line in _lines(path):
+            image = parse_json(_Named, line, f"{path}, line {number}").raw_file
+            yield tree.listed(
+                image, name, f'{{"label":{line},"classes":{json.dumps(classes.get(image, []))}}}'
+            )
+
+
+def read(root: Path, entry: Entry) -> Annotation:
+    where = root / entry.label
+    typed = parse_json(_Typed, entry.record, f"{where} ({entry.image})")
+    ys = typed.label.rows(where)
+    lanes = typed.label.xs(len(ys), where)
+    if typed.classes and len(typed.classes) != len(lanes):
+        raise TpdnetError(
+            f"{where}: {entry.image} has {len(lanes)} lanes, but line_types.json has {len(typed.classes)}"
+        )
+    return Annotation(
+        [
+            Shape(np.column_stack([xs, ys])[xs >= 0], LINE_TYPES.get(kind, ""))
+            for xs, kind in zip(lanes, typed.classes or [0] * len(lanes), strict=True)
+            if (xs >= 0).any()
+        ]
+    )
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    lines = read_text(path, SET_FILE_BYTES).split("\n")
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
