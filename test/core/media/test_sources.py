@@ -1,0 +1,108 @@
+import threading
+
+import numpy as np
+import pytest
+
+from tpdnet_core import TpdnetError
+from tpdnet_core.media.folders import atomic_folder
+from tpdnet_core.media.images import write_image
+from tpdnet_core.media.sources import BadFrame, open_frames, prefetched
+from tpdnet_core.media.video import CODECS, VideoWriter
+
+
+def grey(level, size=(48, 64)):
+    return np.full((*size, 3), level, np.uint8)
+
+
+def film(path, frames):
+    with VideoWriter(path, 12.5) as video:
+        for index in range(frames):
+            video.write(grey(6 * index, (48, 64) if index != 3 else (30, 30)))
+
+
+@pytest.mark.parametrize("suffix", [*CODECS, ".MP4"])
+def test_a_video_is_read_back_with_its_rate_and_stamps(tmp_path, suffix):
+    film(tmp_path / f"Fahrt ü 100%d{suffix}", 6)
+    (path,) = tmp_path.iterdir()
+    source = open_frames(path)
+    frames = list(source)
+    assert (source.count, source.fps, source.lost, source.is_sequence) == (6, 12.5, 0, True)
+    assert [frame.stamp_ns for frame in frames] == [80_000_000 * index for index in range(6)]
+    np.testing.assert_allclose([frame.image.mean() for frame in frames], 6 * np.arange(6), atol=4)
+
+
+def test_an_interrupted_video_leaves_no_file(tmp_path):
+    with pytest.raises(KeyboardInterrupt), VideoWriter(tmp_path / "a.mp4", 25) as video:
+        video.write(grey(0))
+        raise KeyboardInterrupt
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_truncated_video_counts_what_is_lost_or_is_refused(tmp_path):
+    for path in (tmp_path / "a.avi", tmp_path / "a.mp4"):
+        film(path, 40)
+        path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    source = open_frames(tmp_path / "a.avi")
+    read = len(list(source.read()))
+    assert 0 < source.lost == 40 - read
+    assert "a.avi: truncated" in source.problems[0]
+    with pytest.raises(TpdnetError, match=r"a\.mp4: .*truncated"):
+        open_frames(tmp_path / "a.mp4")
+
+
+def test_a_bad_frame_does_not_end_a_video(tmp_path):
+    film(tmp_path / "a.avi", 8)
+    pieces = (tmp_path / "a.avi").read_bytes().split(b"\xff\xd8")
+    size = pieces[5].index(b"\xff\xd9")
+    pieces[5] = bytes(size) + pieces[5][size:]
+    (tmp_path / "a.avi").write_bytes(b"\xff\xd8".join(pieces))
+    frames = list(open_frames(tmp_path / "a.avi").read())
+    assert [frame.index for frame in frames] == list(range(8))
+    assert [frame.index for frame in frames if isinstance(frame, BadFrame)] == [4]
+
+
+def test_a_folder_is_read_in_natural_order_past_a_bad_file(tmp_path):
+    for name in ("10.png", "2.PNG", "sub/1.png", ".hidden/1.png", "._2.png"):
+        write_image(tmp_path / name, grey(9))
+    (tmp_path / "3.jpg").write_text("no picture")
+    (tmp_path / "notes.txt").touch()
+    frames = list(open_frames(tmp_path).read())
+    assert [frame.name for frame in frames] == ["2.PNG", "3.jpg", "10.png", "sub/1.png"]
+    assert [isinstance(frame, BadFrame) for frame in frames] == [False, True, False, False]
+
+
+def test_what_holds_no_frames_is_named(tmp_path):
+    with pytest.raises(TpdnetError, match="no bag and no image"):
+        open_frames(tmp_path)
+    with pytest.raises(TpdnetError, match="gone: no such file"):
+        open_frames(tmp_path / "gone")
+    with pytest.raises(TpdnetError, match="not a bag"):
+        open_frames(tmp_path, topic="/image")
+
+
+def test_prefetching_works_ahead_but_not_far_and_passes_errors_on():
+    made, third_made = [], threading.Event()
+
+    def items():
+        for item in range(9):
+            made.append(item)
+            if item == 2:
+                third_made.set()
+            yield item
+        raise TpdnetError("the end")
+
+    stream = prefetched(items(), ahead=2)
+    assert next(stream) == 0
+    assert third_made.wait(30)
+    assert made == [0, 1, 2]
+    assert [next(stream) for _ in range(8)] == list(range(1, 9))
+    with pytest.raises(TpdnetError, match="the end"):
+        next(stream)
+
+
+def test_an_empty_working_folder_is_filled_in_place(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    here = type(tmp_path)(".")
+    with atomic_folder(here) as scratch:
+        write_image(scratch / "a.png", grey(0))
+    assert [path.name for path in here.iterdir()] == ["a.png"]
