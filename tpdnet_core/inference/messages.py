@@ -1,0 +1,142 @@
+"""A frame's result as tpdnet_ros messages, and back. The node and the bag tools share it; it needs no ROS."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.pipeline import FrameResult
+from tpdnet_core.lane import FloatArray, Lane, LaneType
+from tpdnet_core.road.result import EgoLane, GroundLane, Road
+
+LANE_ARRAY = "tpdnet_ros/msg/LaneArray"
+TOPOLOGY = "tpdnet_ros/msg/TopologyDiagnostics"
+ROAD = "tpdnet_ros/msg/Road"
+PATH = "nav_msgs/msg/Path"
+OUTPUTS = {"lanes": LANE_ARRAY, "topology": TOPOLOGY, "road": ROAD, "centerline": PATH}
+"""The type of each topic below the node's name."""
+
+_LINE = "float32 confidence; uint32 track_id; int8 position; uint8 type; bool predicted"
+_EGO_NUMBERS = ("offset_m", "heading_rad", "curvature_per_m", "width_m", "near_m", "far_m")
+_FIELDS = {
+    "Pixel": "float32 x; float32 y",
+    "Lane": f"uint8 TYPE_UNKNOWN=0; uint8 TYPE_SOLID=1; uint8 TYPE_DASHED=2; Pixel[] points; {_LINE}",
+    "LaneArray": "std_msgs/Header header; uint32 width; uint32 height; Lane[] lanes",
+    "TopologyDiagnostics": "std_msgs/Header header; float32 loa; float32 lcr; float32 se_px2; uint32 lanes; "
+    "uint32 pairs; uint32 ordered_pairs; uint32 crossing_pairs; uint32 se_lanes; bool crossing",
+    "GroundLane": f"geometry_msgs/Point[] points; {_LINE}",
+    "EgoLane": "bool valid; bool predicted; " + "; ".join(f"float32 {name}" for name in _EGO_NUMBERS),
+    "Road": "std_msgs/Header header; GroundLane[] lanes; EgoLane ego; float32 camera_pitch_rad",
+}
+DEFINITIONS = {f"tpdnet_ros/msg/{name}": text.replace("; ", "\n") + "\n" for name, text in _FIELDS.items()}
+"""The files of msg/ without their comments, for installs that lack the folder. A test keeps them equal."""
+
+
+class MessageBuilder:
+    """Builds messages from classes that `types` gives by "package/msg/Name": rosidl's or those of rosbags."""
+
+    def __init__(self, types: Mapping[str, Any]) -> None:
+        self._types = types
+
+    def outputs(self, result: FrameResult, header: Any, vehicle_frame: str) -> dict[str, Any]:
+        """The messages of one frame, by their key in OUTPUTS. `header` is the image's."""
+        messages = {
+            "lanes": self.lane_array(result.lanes, result.width, result.height, header),
+            "topology": self.topology(result, header),
+        }
+        if result.road is not None:
+            on_vehicle = self.vehicle_header(header, vehicle_frame)
+            messages["road"] = self.road(result.road, on_vehicle)
+            messages["centerline"] = self.centerline(result.road, on_vehicle)
+        return messages
+
+    def vehicle_header(self, header: Any, vehicle_frame: str) -> Any:
+        """The header of metric output: the image's stamp, in the vehicle frame."""
+        return self._types["std_msgs/msg/Header"](stamp=header.stamp, frame_id=vehicle_frame)
+
+    def lane_array(self, lanes: list[Lane], width: int, height: int, header: Any) -> Any:
+        """A LaneArray."""
+        pixel, line = self._types["tpdnet_ros/msg/Pixel"], self._types["tpdnet_ros/msg/Lane"]
+        lines = [
+            line(points=[pixel(x=x, y=y) for x, y in lane.points.astype(float).tolist()], **_line(lane))
+            for lane in lanes
+        ]
+        return self._types[LANE_ARRAY](header=header, width=width, height=height, lanes=lines)
+
+    def topology(self, result: FrameResult, header: Any) -> Any:
+        """A TopologyDiagnostics."""
+        counts = result.topology
+        return self._types[TOPOLOGY](
+            header=header,
+            loa=counts.loa,
+            lcr=counts.lcr,
+            se_px2=counts.se_px2,
+            lanes=len(result.detections),
+            pairs=counts.pairs,
+            ordered_pairs=counts.ordered_pairs,
+            crossing_pairs=counts.crossing_pairs,
+            se_lanes=counts.se_lanes,
+            crossing=result.crossing,
+        )
+
+    def road(self, road: Road, header: Any) -> Any:
+        """A Road. `header` is from `vehicle_header`."""
+        line = self._types["tpdnet_ros/msg/GroundLane"]
+        lines = [line(points=self.points(lane.points_m, road), **_line(lane)) for lane in road.lanes]
+        return self._types[ROAD](
+            header=header, lanes=lines, ego=self._ego(road.ego), camera_pitch_rad=float(road.pitch_rad)
+        )
+
+    def centerline(self, road: Road, header: Any) -> Any:
+        """A nav_msgs/Path whose poses point along the ego lane; without one, it is empty."""
+        if road.ego is None:
+            return self._types[PATH](header=header, poses=[])
+        stamped, pose, quaternion = (
+            self._types[f"geometry_msgs/msg/{name}"] for name in ("PoseStamped", "Pose", "Quaternion")
+        )
+        dx, dy = np.gradient(road.ego.centerline_m, axis=0).T
+        turns = [
+            quaternion(x=0.0, y=0.0, z=math.sin(yaw / 2), w=math.cos(yaw / 2)) for yaw in np.arctan2(dy, dx)
+        ]
+        poses = [
+            stamped(header=header, pose=pose(position=point, orientation=turn))
+            for point, turn in zip(self.points(road.ego.centerline_m, road), turns, strict=True)
+        ]
+        return self._types[PATH](header=header, poses=poses)
+
+    def points(self, points_m: FloatArray, road: Road) -> list[Any]:
+        """geometry_msgs/Points for (n, 2) x and y on `road`'s ground."""
+        point, z_m = self._types["geometry_msgs/msg/Point"], float(road.ground_z_m)
+        return [point(x=x, y=y, z=z_m) for x, y in points_m.tolist()]
+
+    def _ego(self, ego: EgoLane | None) -> Any:
+        numbers = {name: float(getattr(ego, name)) if ego else math.nan for name in _EGO_NUMBERS}
+        return self._types["tpdnet_ros/msg/EgoLane"](
+            valid=ego is not None, predicted=bool(ego and ego.predicted), **numbers
+        )
+
+
+def read_lanes(message: Any) -> list[Lane]:
+    """The lanes of any object with LaneArray's fields."""
+    lanes = []
+    for line in message.lanes:
+        try:
+            kind = LaneType(line.type)
+        except ValueError:
+            raise TpdnetError(f"a LaneArray has a lane of the unknown type {line.type}") from None
+        points = np.array([(point.x, point.y) for point in line.points], float).reshape(-1, 2)
+        lanes.append(Lane(points, line.confidence, kind, line.track_id, line.position, line.predicted))
+    return lanes
+
+
+def _line(lane: Lane | GroundLane) -> dict[str, Any]:
+    """The fields that Lane and GroundLane share. rosidl accepts no numpy scalar."""
+    return {
+        "confidence": float(lane.confidence),
+        "track_id": int(lane.track_id),
+        "position": int(lane.position),
+        "type": int(lane.type),
+        "predicted": bool(lane.predicted),
+    }
