@@ -96,9 +96,7 @@ class Camera:
 
     def to_ground(self, pixels: FloatArray, mounting: Mounting) -> FloatArray:
         """(..., 2) pixels to (..., 2) x and y on the ground, in metres; NaN from the horizon up."""
-        rays = self.rays(pixels) @ mounting.rotation.T
-        down = np.where(rays[..., 2:] < -1e-9, -rays[..., 2:], np.nan)
-        return rays[..., :2] * (mounting.height_m / down) + (mounting.x_m, mounting.y_m)
+        return mounting.meet_ground(self.rays(pixels) @ mounting.rotation.T)
 
     def to_pixels(self, points_m: FloatArray, mounting: Mounting) -> FloatArray:
         """(..., 3) points in the vehicle frame, or (..., 2) on the ground, to (..., 2) pixels.

@@ -41,9 +41,9 @@ class Mounting:
             raise TpdnetError("the camera's mounting holds a value that is not finite")
         if not HEIGHT_RANGE_M[0] <= self.height_m <= HEIGHT_RANGE_M[1]:
             raise TpdnetError(
-                f"the camera's height above the ground is {self.height_m:.2f} m, not {HEIGHT_RANGE_M[0]:g} to "
-                f"{HEIGHT_RANGE_M[1]:g} m; check the unit, and that the ground is at z = {self.ground_z_m:g} m "
-                "in the vehicle frame"
+                f"the camera's height above the ground is {self.height_m:.2f} m, "
+                f"not {HEIGHT_RANGE_M[0]:g} to {HEIGHT_RANGE_M[1]:g} m; check the unit, "
+                f"and that the ground is at z = {self.ground_z_m:g} m in the vehicle frame"
             )
         for name, (low, high) in ANGLE_RANGES_DEG.items():
             angle_deg = math.degrees(math.remainder(getattr(self, f"{name}_rad"), math.tau))
@@ -95,6 +95,11 @@ class Mounting:
     def position_m(self) -> FloatArray:
         """(3,): the optical centre in the vehicle frame."""
         return np.array([self.x_m, self.y_m, self.ground_z_m + self.height_m])
+
+    def meet_ground(self, rays: FloatArray) -> FloatArray:
+        """(..., 3) directions in the vehicle frame to the (..., 2) x and y that they hit; NaN if none."""
+        down = np.where(rays[..., 2:] < -1e-9, -rays[..., 2:], np.nan)
+        return rays[..., :2] * (self.height_m / down) + (self.x_m, self.y_m)
 
 
 def pose_matrix(translation: Sequence[float], quaternion: Sequence[float]) -> FloatArray:

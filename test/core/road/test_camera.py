@@ -62,11 +62,11 @@ def test_ground_round_trip(model):
 def test_signs_follow_rep_103():
     camera = Camera.pinhole(1001, 601, 90)
     centre = np.array([500.0, 300.0])
-    np.testing.assert_allclose(camera.to_ground(centre + (-100.1, 50.05), Mounting(1.5, x_m=2)), (17, 3))
+    np.testing.assert_allclose(camera.to_ground(np.array([399.9, 350.05]), Mounting(1.5, x_m=2)), (17, 3))
     down = np.arctan(0.1)
     np.testing.assert_allclose(camera.to_ground(centre, Mounting(1, pitch_rad=down)), (10, 0), atol=1e-9)
     assert camera.to_ground(centre, Mounting(1, pitch_rad=down, yaw_rad=0.1))[1] > 0
-    assert np.isfinite(camera.to_ground(centre + (200, 0), Mounting(1, roll_rad=0.1))).all()
+    assert np.isfinite(camera.to_ground(np.array([700, 300]), Mounting(1, roll_rad=0.1))).all()
     assert camera.horizon_px(Mounting(1, pitch_rad=down)) == pytest.approx(300 - 50.05)
     assert camera.horizon_px(Mounting(1, pitch_rad=1.0)) == 0
 

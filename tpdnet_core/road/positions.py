@@ -1,0 +1,34 @@
+"""Which side of the vehicle a line is on, with or without calibration.
+
+On a flat road a line's slope in the image, dx/dy, is its distance to the right of the camera in camera
+heights. That holds for any focal length, crop and small yaw, which the image's centre column does not.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tpdnet_core.geometry import x_extended
+from tpdnet_core.lane import FloatArray, Lane
+
+_HYSTERESIS_HEIGHTS = 0.03
+
+
+def near_slope(points: FloatArray) -> float:
+    """dx/dy of a line's nearest part."""
+    upper, lower = x_extended(points, np.array([0.0, 1.0]))
+    return float(lower - upper)
+
+
+def with_positions(lanes: Sequence[Lane], centre_slope: float = 0.0) -> list[Lane]:
+    """Number lanes, given left to right, outward from the vehicle.
+
+    `centre_slope` is the `near_slope` of the vehicle's own centre line. A lane that already has a position
+    changes sides only once it is clearly across.
+    """
+    on_left = sum(
+        near_slope(lane.points) + _HYSTERESIS_HEIGHTS * np.sign(lane.position) < centre_slope
+        for lane in lanes
+    )
+    return [replace(lane, position=int(i - on_left + (i >= on_left))) for i, lane in enumerate(lanes)]
