@@ -99,7 +99,8 @@ class LanePipeline:
 
     def set_camera(self, camera: Camera) -> None:
         """Take a calibration that does not come from a CameraInfo."""
-        self._camera = camera
+        if camera != self._camera:  # an equal one would only have to tabulate its lens again
+            self._camera = camera
 
     def set_mounting(self, mounting: Mounting | None, reason: str = _NO_MOUNTING) -> None:
         """Take the camera's mounting, or None and the reason why there is none."""
@@ -127,15 +128,16 @@ class LanePipeline:
         else:
             lanes = with_positions(detections, centre_slope)
             self._estimator.reset()
+        topology = topology_counts(detections, width, height)
         return FrameResult(
             width=width,
             height=height,
             detections=detections,
             lanes=lanes,
-            topology=topology_counts(detections, width, height),
+            topology=topology,
             road=self._estimator.update(lanes, *view, step_s) if view else None,
             no_road_reason=no_road_reason,
-            crossing=lanes_cross(detections, width),
+            crossing=topology.ordered_pairs < topology.pairs and lanes_cross(detections, width),
             time_s=self._time_s,
         )
 

@@ -61,6 +61,11 @@ class Camera:
                 "calibrated at another image size"
             )
         camera = cls(width, height, fx, fy, cx, cy, skew=skew)
+        if rectified and msg.roi.do_rectify and camera._cropped(msg.roi).cropped:
+            raise TpdnetError(
+                "CameraInfo's region of interest has do_rectify set, so where it lies in the rectified image "
+                "depends on the rectifier; use the raw images"
+            )
         if rectified:
             camera = replace(camera, rectification=_rectification(msg))
         else:

@@ -7,18 +7,15 @@ heights. That holds for any focal length, crop and small yaw, which the image's 
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from tpdnet_core.geometry import x_extended
 from tpdnet_core.lane import FloatArray, Lane
 
 _HYSTERESIS_HEIGHTS = 0.03
 
 
 def near_slope(points: FloatArray) -> float:
-    """dx/dy of a line's nearest part."""
-    upper, lower = x_extended(points, np.array([0.0, 1.0]))
-    return float(lower - upper)
+    """dx/dy over the first third of a line whose points are nearest first."""
+    dx, dy = (points[0] - points[max(len(points) // 3, 1)]).tolist()
+    return dx / (dy or 1e-9)
 
 
 def with_positions(lanes: Sequence[Lane], centre_slope: float = 0.0) -> list[Lane]:
@@ -28,7 +25,7 @@ def with_positions(lanes: Sequence[Lane], centre_slope: float = 0.0) -> list[Lan
     changes sides only once it is clearly across.
     """
     on_left = sum(
-        near_slope(lane.points) + _HYSTERESIS_HEIGHTS * np.sign(lane.position) < centre_slope
+        near_slope(lane.points) + _HYSTERESIS_HEIGHTS * max(-1, min(lane.position, 1)) < centre_slope
         for lane in lanes
     )
-    return [replace(lane, position=int(i - on_left + (i >= on_left))) for i, lane in enumerate(lanes)]
+    return [replace(lane, position=i - on_left + (i >= on_left)) for i, lane in enumerate(lanes)]

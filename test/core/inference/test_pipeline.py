@@ -24,7 +24,7 @@ class TwoLines:
 
 
 def info(focal_px=500.0):
-    roi = SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0)
+    roi = SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0, do_rectify=False)
     k, p = [focal_px, 0, 319.5, 0, focal_px, 179.5, 0, 0, 1], [400, 0, 319.5, 0, 0, 400, 170, 0, 0, 0, 1, 0]
     fields = {"k": k, "p": p, "r": np.eye(3).ravel(), "d": [], "distortion_model": "plumb_bob"}
     return SimpleNamespace(width=640, height=360, binning_x=0, binning_y=0, roi=roi, **fields)

@@ -17,8 +17,10 @@ LENSES = {
 MOUNTING = Mounting(1.4, roll_rad=0.02, pitch_rad=0.05, yaw_rad=-0.03, x_m=1.7, y_m=0.2, ground_z_m=-0.3)
 
 
-def roi(x_offset=0, y_offset=0, width=0, height=0):
-    return SimpleNamespace(x_offset=x_offset, y_offset=y_offset, width=width, height=height)
+def roi(x_offset=0, y_offset=0, width=0, height=0, do_rectify=False):
+    return SimpleNamespace(
+        x_offset=x_offset, y_offset=y_offset, width=width, height=height, do_rectify=do_rectify
+    )
 
 
 def info(model="plumb_bob", **changes):
@@ -123,6 +125,7 @@ def test_ros_1_names_and_unset_fields():
         (info(d=[0.1] * 14), False, "14 values"),
         (info(r=np.ones(9)), True, "no rotation"),
         (info(roi=roi(800, 0, 640, 360)), False, "region of interest"),
+        (info(roi=roi(0, 0, 640, 360, do_rectify=True)), True, "do_rectify"),
         (info(binning_x=5000), False, "binning"),
     ],
 )

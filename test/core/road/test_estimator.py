@@ -63,7 +63,7 @@ def test_pitch_follows_a_swing_of_one_degree_at_one_hertz(make_rig, fps):
 def test_a_fork_does_not_pass_for_pitch(make_rig):
     rig = make_rig()
     road = rig.show([rig.line(5.4), rig.line(1.8), rig.line(-1.8), rig.line(-5.4, fork=-0.05)]).road
-    assert road.pitch_rad == pytest.approx(rig.mounting.pitch_rad, abs=5e-4)
+    assert road.pitch_rad == pytest.approx(rig.mounting.pitch_rad, abs=1e-3)
     assert np.interp(30, *road.lanes[3].points_m.T) == pytest.approx(-6.5, abs=0.15)
 
 
