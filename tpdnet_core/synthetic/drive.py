@@ -1,0 +1,178 @@
+"""A drive along a three-lane highway, with the truth of each frame in pixels and in metres."""
+
+import math
+from bisect import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.lane import FloatArray, Image, Lane
+from tpdnet_core.road.camera import Camera, Mounting
+from tpdnet_core.road.result import EgoLane, GroundLane, Road
+from tpdnet_core.synthetic.backdrop import random_backdrop
+from tpdnet_core.synthetic.course import SIGHT_M, Course
+from tpdnet_core.synthetic.labels import Label, label_view
+from tpdnet_core.synthetic.layout import Layout, painted_lines
+from tpdnet_core.synthetic.markings import random_markings
+from tpdnet_core.synthetic.noise import either_sign
+from tpdnet_core.synthetic.panels import Panel
+from tpdnet_core.synthetic.roadside import Roadside
+from tpdnet_core.synthetic.scene import Scene
+from tpdnet_core.synthetic.surface import random_surface
+from tpdnet_core.synthetic.vehicles import VARIANTS, Vehicle
+from tpdnet_core.synthetic.view import Optics, Pose, View, check_size
+from tpdnet_core.synthetic.weather import Sky, random_weather
+
+SPEED_M_PER_S = 22.0
+LANE_CHANGE_S = 5.0
+PITCH_PERIOD_S = 2.5
+MAX_PITCH_SWING_DEG = 10.0
+MAX_DURATION_S = 3600.0
+FPS_RANGE = (1.0, 240.0)
+FOV_DEG = 65.0
+MOUNTING = Mounting(height_m=1.45, pitch_rad=math.radians(3), x_m=1.5)
+
+
+@dataclass(frozen=True, eq=False)
+class DriveFrame:
+    """One frame, and its truth."""
+
+    image: Image
+    stamp_s: float
+    lanes: list[Lane]
+    """Left to right, with type and position. A line keeps its `track_id` for the whole drive."""
+    road: Road
+    """The same lines in the vehicle frame, the ego lane, and the camera's true pitch."""
+
+
+class Drive:
+    """A sequence of frames, each rendered when it is asked for. The ground is flat."""
+
+    def __init__(
+        self,
+        seed: int = 0,
+        frames: int = 250,
+        fps: float = 25.0,
+        width: int = 1280,
+        height: int = 720,
+        *,
+        curves: bool = True,
+        lane_change: bool = True,
+        traffic: bool = True,
+        pitch_swing_deg: float = 1.0,
+        sky: Sky = "sunny",
+    ) -> None:
+        """Raises TpdnetError for values out of range.
+
+        Args:
+            curves: bends to either side, with a least radius of 300 to 600 m.
+            lane_change: the vehicle moves one lane to the left, and crosses the line halfway through.
+            traffic: vehicles hide parts of the lines, the ego lane's too.
+            pitch_swing_deg: the amplitude of the camera's nodding about `mounting`'s pitch.
+        """
+        check_size(width, height)
+        if not FPS_RANGE[0] <= fps <= FPS_RANGE[1]:
+            raise TpdnetError(f"a drive has {FPS_RANGE[0]:g} to {FPS_RANGE[1]:g} frames a second, not {fps}")
+        if not 0 < frames <= MAX_DURATION_S * fps:
+            raise TpdnetError(f"a drive lasts from one frame to {MAX_DURATION_S:g} s, not {frames} frames")
+        if not 0 <= pitch_swing_deg <= MAX_PITCH_SWING_DEG:
+            raise TpdnetError(
+                f"the pitch swings by 0 to {MAX_PITCH_SWING_DEG:g} degrees, not {pitch_swing_deg}"
+            )
+        self.frames, self.fps = frames, fps
+        self.camera, self.mounting = Camera.pinhole(width, height, FOV_DEG), MOUNTING
+        """The calibration that a vehicle would have: it knows nothing of the swing."""
+        self._lane_change, self._traffic = lane_change, traffic
+        self._swing_rad = math.radians(pitch_swing_deg)
+
+        rng = np.random.default_rng(seed)
+        self._lane_m = rng.uniform(3.4, 3.8)
+        bends = Course(
+            swing_per_m=either_sign(rng) / rng.uniform(300, 600), swing_length_m=rng.uniform(350, 500)
+        )
+        self._course = bends if curves else Course()
+        self._variants = rng.integers(VARIANTS, size=3).tolist()
+        borders_m = np.array([1.5, 0.5, -0.5, -1.5]) * self._lane_m
+        lines = painted_lines(rng, "highway", borders_m, ["solid", "dashed", "dashed", "solid"], 0, wear=0.3)
+        layout = Layout("highway", borders_m, lines)
+        surface, weather = random_surface(rng, layout), random_weather(rng, sky, street_lights=True)
+        backdrop = random_backdrop(rng, weather, city=False)
+        self._scene = Scene(layout, surface, weather, backdrop, Optics(self.camera))
+        length_m = SPEED_M_PER_S * frames / fps + SIGHT_M
+        panels = Roadside(rng, layout, surface, weather, length_m).panels()
+        self._panels = sorted([*panels, *random_markings(rng, layout, length_m)], key=_place_m)
+
+    def __len__(self) -> int:
+        return self.frames
+
+    def __iter__(self) -> Iterator[DriveFrame]:
+        return (self[index] for index in range(self.frames))
+
+    def __getitem__(self, index: int) -> DriveFrame:
+        stamp_s = range(self.frames)[index] / self.fps
+        scene, pose = self._scene, self._pose(stamp_s)
+        pitch_rad = self.mounting.pitch_rad + self._swing_rad * math.sin(math.tau * stamp_s / PITCH_PERIOD_S)
+        view = View(self.camera, replace(self.mounting, pitch_rad=pitch_rad), self._course, pose)
+        first, last = (bisect(self._panels, pose.s_m + ahead_m, key=_place_m) for ahead_m in (-20, SIGHT_M))
+        panels = self._panels[first:last]
+        for vehicle in self._vehicles(stamp_s) if self._traffic else ():
+            panels += vehicle.panels(scene.weather)
+        labels = label_view(self.camera, view, scene.layout, scene.weather, pose.t_m)
+        lines = [_on_ground(label, pose) for label in labels]
+        road = Road(lines, self._ego_lane(view, pose), "", pitch_rad, self.mounting.ground_z_m)
+        return DriveFrame(scene.render(view, panels), stamp_s, [label.lane for label in labels], road)
+
+    def _pose(self, stamp_s: float) -> Pose:
+        def aside_m(time_s: float) -> float:
+            done = min(max((time_s - self.frames / self.fps / 2) / LANE_CHANGE_S + 0.5, 0), 1)
+            change = done - math.sin(math.tau * done) / math.tau
+            return 0.2 * math.sin(0.7 * time_s) + self._lane_change * self._lane_m * change
+
+        slope = (aside_m(stamp_s + 0.01) - aside_m(stamp_s - 0.01)) / (0.02 * SPEED_M_PER_S)
+        return Pose(SPEED_M_PER_S * stamp_s, aside_m(stamp_s), math.atan(slope))
+
+    def _vehicles(self, stamp_s: float) -> list[Vehicle]:
+        """A car that weaves across the right line, a van ahead on the left, and lorries to overtake."""
+        s_m, (car, van, lorry) = SPEED_M_PER_S * stamp_s, self._variants
+        lorry_m = (55 - 5 * stamp_s + 20) % (SIGHT_M + 20) - 20
+        weave = (1 - math.cos(0.6 * stamp_s)) / 2 * min(max(abs(lorry_m - 18) / 14 - 1, 0.3), 1)
+        return [
+            Vehicle("car", car, s_m + 23 + 3 * math.sin(0.4 * stamp_s), -0.8 * self._lane_m * weave),
+            Vehicle("van", van, s_m + 34 - 14 * math.cos(0.25 * stamp_s), self._lane_m),
+            Vehicle("lorry", lorry, s_m + lorry_m, -self._lane_m),
+        ]
+
+    def _ego_lane(self, view: View, pose: Pose) -> EgoLane:
+        centre_m = round(pose.t_m / self._lane_m) * self._lane_m
+        ahead_m = np.arange(0.0, 61.0)
+        local_m = view.stretch.to_local(pose.s_m + ahead_m, np.full_like(ahead_m, centre_m))
+        centerline_m = _in_vehicle_frame(local_m, pose)
+        curvature = float(self._course.curvature_per_m(pose.s_m))
+        return EgoLane(
+            offset_m=(centre_m - pose.t_m) / math.cos(pose.heading_rad),
+            heading_rad=-pose.heading_rad,
+            curvature_per_m=curvature / (1 - curvature * centre_m),
+            width_m=self._lane_m,
+            centerline_m=centerline_m,
+            near_m=float(centerline_m[0, 0]),
+            far_m=float(centerline_m[-1, 0]),
+            predicted=False,
+        )
+
+
+def _place_m(panel: Panel) -> float:
+    return panel.s_m
+
+
+def _in_vehicle_frame(local_m: FloatArray, pose: Pose) -> FloatArray:
+    points = (local_m[:, 0] + 1j * (local_m[:, 1] - pose.t_m)) * np.exp(-1j * pose.heading_rad)
+    return np.column_stack([points.real, points.imag])
+
+
+def _on_ground(label: Label, pose: Pose) -> GroundLane:
+    lane = label.lane
+    return GroundLane(
+        _in_vehicle_frame(label.local_m, pose), 1.0, lane.type, lane.track_id, lane.position, False
+    )

@@ -1,0 +1,95 @@
+"""Rendered frames on disk: a LabelMe data set, or a drive with its truth and calibration."""
+
+import json
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+from tqdm import tqdm
+
+from tpdnet_core.data.formats.labelme import write_labelme
+from tpdnet_core.files import atomic_path, refuse_existing
+from tpdnet_core.lane import Image, Lane
+from tpdnet_core.media.images import write_image
+from tpdnet_core.media.video import VideoWriter
+from tpdnet_core.synthetic.backgrounds import Backgrounds
+from tpdnet_core.synthetic.dataset import render_random
+from tpdnet_core.synthetic.drive import Drive, DriveFrame
+
+FRAMES_PER_FOLDER = 100
+"""A folder counts as one drive when a validation split is carved out."""
+
+
+def write_dataset(
+    out: Path, frames: int, seed: int, width: int, height: int | None, backgrounds: Sequence[Path] = ()
+) -> None:
+    """Frame n depends on `seed` and n alone, so a longer run begins with the frames of a shorter one."""
+    refuse_existing(out)
+    photos = Backgrounds(backgrounds) if backgrounds else None
+    for index in tqdm(range(frames), unit="frame", disable=None):
+        path = out / f"seed{seed}_{index // FRAMES_PER_FOLDER:04d}" / f"{index:06d}.jpg"
+        _write_frame(path, *render_random((seed, index), width, height, photos))
+
+
+def write_drive(out: Path, drive: Drive, video: bool) -> None:
+    """Write drive.mp4 or labelled frames/, and truth.jsonl, camera_info.yaml and mounting.yaml."""
+    refuse_existing(out)
+    for name, content in (("camera_info", _camera_info(drive)), ("mounting", asdict(drive.mounting))):
+        with atomic_path(out / f"{name}.yaml") as scratch:
+            scratch.write_text(yaml.safe_dump(content, sort_keys=False, default_flow_style=None), "utf-8")
+    with ExitStack() as stack:
+        truth = stack.enter_context(stack.enter_context(atomic_path(out / "truth.jsonl")).open("w"))
+        writer = stack.enter_context(VideoWriter(out / "drive.mp4", drive.fps)) if video else None
+        for index, frame in enumerate(tqdm(drive, unit="frame", disable=None)):
+            if writer:
+                writer.write(frame.image)
+            else:
+                _write_frame(out / "frames" / f"{index:06d}.jpg", frame.image, frame.lanes)
+            print(json.dumps(_truth(frame)), file=truth)
+
+
+def _write_frame(path: Path, image: Image, lanes: Sequence[Lane]) -> None:
+    write_image(path, image)
+    write_labelme(path.with_suffix(".json"), path.name, image.shape[1], image.shape[0], lanes)
+
+
+def _truth(frame: DriveFrame) -> dict[str, Any]:
+    ego = ("offset_m", "heading_rad", "curvature_per_m", "width_m")
+    return {
+        "stamp_s": frame.stamp_s,
+        "pitch_rad": frame.road.pitch_rad,
+        "ego": {name: getattr(frame.road.ego, name) for name in ego},
+        "lanes": [
+            {
+                "track_id": lane.track_id,
+                "position": lane.position,
+                "type": lane.type.name.lower(),
+                "points": lane.points.round(2).tolist(),
+                "points_m": line.points_m.round(3).tolist(),
+            }
+            for lane, line in zip(frame.lanes, frame.road.lanes, strict=True)
+        ],
+    }
+
+
+def _camera_info(drive: Drive) -> dict[str, Any]:
+    """In the format of ROS's camera_calibration."""
+    camera = drive.camera
+    intrinsics = [[camera.fx, 0.0, camera.cx], [0.0, camera.fy, camera.cy], [0.0, 0.0, 1.0]]
+
+    def matrix(rows: list[list[float]]) -> dict[str, Any]:
+        return {"rows": len(rows), "cols": len(rows[0]), "data": [value for row in rows for value in row]}
+
+    return {
+        "image_width": camera.width,
+        "image_height": camera.height,
+        "camera_name": "synthetic",
+        "camera_matrix": matrix(intrinsics),
+        "distortion_model": "plumb_bob",
+        "distortion_coefficients": matrix([[0.0] * 5]),
+        "rectification_matrix": matrix([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]),
+        "projection_matrix": matrix([[*row, 0.0] for row in intrinsics]),
+    }
