@@ -63,6 +63,7 @@ def centre_line(pieces: Sequence[Paint], image_height: int) -> FloatArray:
     Knots crowd towards the far end, where perspective puts the bends.
     """
     bottom, top = max(piece.bottom for piece in pieces), min(piece.top for piece in pieces)
+    pieces = [piece for piece in pieces if not any(_runs_beside(piece, other) for other in pieces)]
     knots = top + (bottom - top) * (np.geomspace(1, 8, KNOTS) - 1) / 7
     ys = np.concatenate([piece.ys for piece in pieces])
     xs = np.concatenate([piece.middles for piece in pieces])
@@ -77,3 +78,9 @@ def centre_line(pieces: Sequence[Paint], image_height: int) -> FloatArray:
     system = np.vstack([blend * root[:, None], STIFFNESS * image_height * bends])
     fitted = np.linalg.lstsq(system, np.concatenate([xs * root, np.zeros(KNOTS - 2)]), rcond=None)[0]
     return np.column_stack([fitted, knots])[::-1]
+
+
+def _runs_beside(short: Paint, long: Paint) -> bool:
+    """A dash beside a solid line would pull a kink into it."""
+    shared_px = min(short.bottom, long.bottom) - max(short.top, long.top)
+    return short.rise_px < 0.7 * long.rise_px and shared_px > 0.5 * short.rise_px

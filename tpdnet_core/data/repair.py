@@ -20,6 +20,8 @@ JITTER_PX = 3.0
 TWIN_GAP_PX = 2.0
 MIN_PAINT_LENGTH = 0.08
 """Of the image's height. A shorter lone dash gives no reliable direction."""
+MIN_ELONGATION = 4.0
+"""Length over thickness, for the same reason."""
 MAX_THICKNESS = 0.1
 """Of the image's height."""
 
@@ -48,7 +50,8 @@ def to_lanes(shapes: Sequence[Shape], width: int, height: int) -> tuple[list[Lan
 
     for line in join(pieces):
         points = centre_line([piece.paint for piece in line], height)
-        if np.linalg.norm(points[-1] - points[0]) < MIN_PAINT_LENGTH * height:
+        needed_px = max(MIN_PAINT_LENGTH * height, MIN_ELONGATION * line[0].paint.thickness_px)
+        if np.linalg.norm(points[-1] - points[0]) < needed_px:
             problems.append(Problem("left out", "a lone dash is too short to give a direction"))
         else:
             drawn.append(Lane(points, type=_type_of(line)))

@@ -79,3 +79,10 @@ def limit_shapes(count: int, where: object) -> None:
     """Refuse a frame with more shapes than any road has."""
     if count > MAX_SHAPES:
         raise TpdnetError(f"{where}: {count} shapes in one frame; the limit is {MAX_SHAPES}")
+
+
+def require_finite(points: FloatArray, where: object) -> FloatArray:
+    """For scoring, which repairs nothing."""
+    if not np.isfinite(points).all():
+        raise TpdnetError(f"{where}: a coordinate is not a finite number")
+    return points

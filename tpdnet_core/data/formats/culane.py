@@ -35,9 +35,9 @@ CATEGORIES = {
 _LISTED = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))}))(?:\s|$)", re.IGNORECASE)
 
 
-def read_lines(path: Path) -> list[FloatArray]:
-    """Each lane as (n, 2), in file order and unrepaired. Blank lines are not lanes."""
-    rows = [(number, row) for number, row in enumerate(read_text(path).split("\n"), 1) if row.strip()]
+def read_lines(path: Path, *, keep_blank: bool = False) -> list[FloatArray]:
+    """Each lane as (n, 2), in file order and unrepaired. `keep_blank` makes a blank line an empty lane."""
+    rows = [(n, row) for n, row in enumerate(read_text(path).splitlines(), 1) if keep_blank or row.strip()]
     limit_shapes(len(rows), path)
     return [as_points(row.split(), f"{path}, line {number}") for number, row in rows]
 
@@ -59,10 +59,15 @@ def read_list(path: Path) -> list[str]:
     return names
 
 
-def read_categories(root: Path) -> dict[str, list[str]]:
-    """The images of each test category that `root`/list/test_split lists."""
-    paths = {category: root / "list" / "test_split" / name for category, name in CATEGORIES.items()}
-    return {category: read_list(path) for category, path in paths.items() if path.is_file()}
+def read_categories(list_folder: Path) -> dict[str, set[str]]:
+    """The images of each test category that has a list."""
+    paths = {category: list_folder / "test_split" / name for category, name in CATEGORIES.items()}
+    return {category: set(read_list(path)) for category, path in paths.items() if path.is_file()}
+
+
+def base_of(root: Path, image: str) -> Path:
+    """The folder that list paths start from: `root`, or the one below it that holds list/."""
+    return next((root / above for above in Path(image).parents if (root / above / "list").is_dir()), root)
 
 
 def label_name(image: str) -> str:

@@ -1,0 +1,84 @@
+"""`tpdnet evaluate`."""
+
+from pathlib import Path
+from typing import Literal
+
+from tpdnet_core.files import refuse_existing
+
+
+def main(
+    data: Path,
+    weights: Path | None = None,
+    split: Literal["train", "val", "test", "all"] | None = None,
+    device: str = "auto",
+    out: Path | None = None,
+    confidence: float | None = None,
+    sweep: bool = False,
+    protocol: Literal["culane", "tusimple", "curvelanes"] | None = None,
+    partial: bool | None = None,
+) -> None:
+    """Score a model on a labelled data set.
+
+    Args:
+        data: A folder in any supported layout.
+        weights: A weights file. Default: the shipped ones.
+        split: Default: test for TuSimple and CULane, val for CurveLanes. For your own data, its test split,
+            or else val, which training leaves out. `all` is train and val.
+        device: auto, cpu, cuda, cuda:N or torch.
+        out: A new folder for scores.json and, for a benchmark, the submission files.
+        confidence: The threshold. Default: the one stored in the weights.
+        sweep: Also score the thresholds from 0.10 to 0.90, in the same pass.
+        protocol: Default: a benchmark's own; for other data, CULane's scaled to the image.
+        partial: Whether only the ego lane's lines are labelled. Default: judged from the labels.
+    """
+    from tpdnet_core.data.labels import DataFolder
+    from tpdnet_core.data.layouts import BENCHMARKS
+    from tpdnet_core.evaluation import score_tables
+    from tpdnet_core.evaluation.dataset_run import default_split, run_evaluation
+    from tpdnet_core.inference.detector import LaneDetector
+
+    if out:
+        refuse_existing(out)
+    folder = DataFolder(data, partial)
+    split = split or default_split(folder)
+    labels = folder.open(split)
+    detector = LaneDetector.load(weights, device, confidence=confidence)
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    result = run_evaluation(detector, labels, protocol, sweep=sweep, submission=out and out / "submission")
+
+    carved = ", carved from train by drive" if split == "val" and folder.val_is_carved else ""
+    print(f"Data: {data} ({labels.layout}), split {split}{carved}.")
+    if labels.left_out:
+        print(f"Incomplete: {labels.left_out} frames lack their image or label, and are not scored.")
+    if labels.layout not in BENCHMARKS:
+        extent = "to its far end" if labels.partial else "on"
+        print(f"A prediction counts from its label's near end {extent}.")
+    if labels.partial:
+        print(
+            f"Partial labels: {result.scores.ignored} predictions outside the labelled lines are not counted."
+        )
+    if result.model_labelled:
+        print(
+            f"Warning: {result.model_labelled} frames are model-labelled and unchecked; they flatter a model."
+        )
+    print(
+        f"Model: {weights or 'shipped'}, confidence {result.confidence:g}, {detector.runtime}, {result.fps:.1f} FPS."
+    )
+    print(score_tables.describe(result.scores))
+    if sweep:
+        print(f"\n{score_tables.describe_sweep(result.sweep)}")
+        if split == "test":
+            print("Choose a threshold on --split val: one chosen here makes this score optimistic.")
+    if out:
+        context = {
+            "data": str(data),
+            "layout": labels.layout,
+            "split": split,
+            "partial": labels.partial,
+            "frames_left_out": labels.left_out,
+            "weights": str(weights or "shipped"),
+            "runtime": detector.runtime,
+        }
+        score_tables.write_json(out / "scores.json", context | result.as_dict())
+        print(f"\nWrote {out}")

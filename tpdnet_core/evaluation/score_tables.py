@@ -1,0 +1,65 @@
+"""Scores as the rows of the paper's tables, and as a file."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tpdnet_core.data.formats.culane import CATEGORIES
+from tpdnet_core.evaluation.scores import PROTOCOLS, Scores
+from tpdnet_core.files import atomic_path
+from tpdnet_core.metrics.tusimple import TusimpleCounts
+
+
+def describe(scores: Scores) -> str:
+    """The protocol, the benchmark's row, CULane's categories, and the topology metrics."""
+    topology = {
+        "LOA": _percent(scores.topology.loa),
+        "SE": "-" if math.isnan(scores.topology.se_px2) else f"{scores.topology.se_px2:.3f}",
+        "LCR": _percent(scores.topology.lcr),
+    }
+    if scores.typed_lanes:
+        topology["Type accuracy"] = _percent(scores.type_accuracy)
+    categories = {
+        name: str(counts.predicted) if name == "Cross" else _percent(counts.f1)
+        for name in CATEGORIES
+        if (counts := scores.categories.get(name))
+    }
+    tables = [_table([row]) for row in (_headline(scores), categories, topology) if row]
+    return "\n\n".join([f"Protocol: {PROTOCOLS[scores.protocol]}. {scores.frames} frames.", *tables])
+
+
+def describe_sweep(sweep: Mapping[float, Scores]) -> str:
+    """A row for each confidence threshold."""
+    return _table([{"Confidence": f"{at:.2f}", **_headline(scores)} for at, scores in sweep.items()])
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def _headline(scores: Scores) -> dict[str, str]:
+    counts = scores.counts
+    if isinstance(counts, TusimpleCounts):
+        rates = {"F1": counts.f1, "Accuracy": counts.accuracy, "FP": counts.fp, "FN": counts.fn}
+    else:
+        rates = {
+            "mF1": counts.mf1,
+            "F1@50": counts.f1,
+            "F1@75": counts.at(0.75)["f1"],
+            "Precision@50": counts.at(0.5)["precision"],
+            "Recall@50": counts.at(0.5)["recall"],
+        }
+    return {name: _percent(rate) for name, rate in rates.items()}
+
+
+def _percent(rate: float) -> str:
+    return "-" if math.isnan(rate) else f"{100 * rate:.2f}"
+
+
+def _table(rows: Sequence[Mapping[str, str]]) -> str:
+    widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
+    lines = [{name: name for name in widths}, *rows]
+    return "\n".join("  ".join(line[name].rjust(width) for name, width in widths.items()) for line in lines)

@@ -1,0 +1,196 @@
+"""Scoring anyone's prediction files by a benchmark's rules."""
+
+import logging
+import operator
+import os
+import signal
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+
+from tpdnet_core.data.formats import culane, curvelanes, tusimple
+from tpdnet_core.data.formats.annotation import require_finite
+from tpdnet_core.data.formats.reading import image_size
+from tpdnet_core.data.formats.tree import Tree
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.evaluation.comparison import compare_masks, compare_rows
+from tpdnet_core.evaluation.scores import Scores
+from tpdnet_core.lane import Lane
+from tpdnet_core.metrics.tusimple import FAILED_FRAME, MAX_RUN_TIME_MS
+
+CHUNK_FRAMES = 100
+MAX_WORKERS = 16
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _FilePair:
+    """The files of one frame."""
+
+    protocol: str
+    label: Path
+    prediction: Path | None
+    size: tuple[int, int]
+    categories: Sequence[str] = ()
+    count_blank_lines: bool = False
+
+
+def score_culane(
+    labels: Path, predictions: Path, listing: Path | None = None, *, count_blank_lines: bool = False
+) -> Scores:
+    """Two folders of NAME.lines.txt. `listing` defaults to list/test.txt, or else to every label."""
+    truth, found = Tree(labels), Tree(predictions)
+    if listing is None and (official := truth.get("list/test.txt")):
+        listing = labels / official
+    names = [culane.label_name(name) for name in _listed(listing)] if listing else truth.ending(culane.SUFFIX)
+    categories = culane.read_categories(labels / "list")
+    if listing:
+        categories |= culane.read_categories(listing.parent)
+    members = {category: set(map(culane.label_name, images)) for category, images in categories.items()}
+    pairs = []
+    for name in names:
+        label, prediction = truth.get(name), found.get(name)
+        if not label:
+            raise TpdnetError(f"{labels / name}: no such label file, though {listing} lists its image")
+        within = [category for category, files in members.items() if name in files]
+        path = predictions / prediction if prediction else None
+        pairs.append(_FilePair("culane", labels / label, path, culane.SIZE, within, count_blank_lines))
+    return _score_pairs(pairs, labels, predictions)
+
+
+def score_curvelanes(labels: Path, predictions: Path, listing: Path | None = None) -> Scores:
+    """A split's folder (or its labels/), and a folder of NAME.lines.json. The images give the sizes."""
+    if labels.resolve().name.lower() == "labels":
+        labels = labels.resolve().parent
+    truth = Tree(labels)
+    if truth.ending(curvelanes.SUFFIX) and (labels / "valid").is_dir():
+        truth = Tree(labels := labels / "valid")
+    true_files, found_files = _by_stem(truth), _by_stem(Tree(predictions))
+    pairs = []
+    for stem in [Path(name).stem.lower() for name in _listed(listing)] if listing else true_files:
+        if stem not in true_files:
+            raise TpdnetError(f"{labels}: no {stem}{curvelanes.SUFFIX}, though {listing} lists its image")
+        label = true_files[stem]
+        image = truth.image_of(label, curvelanes.SUFFIX)
+        if not image:
+            raise TpdnetError(
+                f"{labels / label}: its image is absent, and the protocol needs the image's size"
+            )
+        path = predictions / found_files[stem] if stem in found_files else None
+        pairs.append(_FilePair("curvelanes", labels / label, path, image_size(labels / image)))
+    return _score_pairs(pairs, labels, predictions)
+
+
+def score_tusimple(
+    labels: Path, predictions: Path, listing: Path | None = None, *, time_limit: bool = False
+) -> Scores:
+    """Two files of records. `time_limit` fails each frame whose run_time is over 200 ms."""
+    truth, found = _by_image(labels), _by_image(predictions)
+    scores = []
+    for name in _listed(listing) if listing else truth:
+        if name not in truth or name not in found:
+            raise TpdnetError(f"{predictions if name in truth else labels}: has no record of {name}")
+        true, predicted = truth[name], found[name]
+        ys = true.rows(labels)
+        if predicted.h_samples and predicted.h_samples != true.h_samples:
+            raise TpdnetError(f"{predictions}: {name} has other h_samples than its label")
+        comparison = compare_rows(
+            true.xs(len(ys), labels), predicted.xs(len(ys), predictions), ys, tusimple.SIZE
+        )
+        if time_limit and predicted.run_time in (None, []):
+            raise TpdnetError(f"{predictions}: {name} has no run_time")
+        late = time_limit and np.ravel(predicted.run_time or 0)[-1] > MAX_RUN_TIME_MS
+        scores.append(Scores("tusimple", FAILED_FRAME) if late else comparison.scores())
+    if not scores:
+        raise TpdnetError(f"{labels}: holds no records")
+    return reduce(operator.add, scores)
+
+
+def _listed(listing: Path) -> list[str]:
+    if not (names := culane.read_list(listing)):
+        raise TpdnetError(f"{listing}: lists no image")
+    if len(set(names)) < len(names):
+        logger.warning("%s: %d repeated entries are scored each time", listing, len(names) - len(set(names)))
+    return names
+
+
+def _by_image(path: Path) -> dict[str, tusimple.Record]:
+    records: dict[str, tusimple.Record] = {}
+    for record in tusimple.read_records(path):
+        if records.setdefault(record.raw_file.replace("\\", "/").lstrip("/"), record) is not record:
+            raise TpdnetError(f"{path}: has two records of {record.raw_file}")
+    return records
+
+
+def _by_stem(tree: Tree) -> dict[str, str]:
+    files: dict[str, str] = {}
+    for name in tree.ending(curvelanes.SUFFIX):
+        stem = Path(name).name[: -len(curvelanes.SUFFIX)].lower()
+        if files.setdefault(stem, name) != name:
+            raise TpdnetError(f"{tree.root}: {files[stem]} and {name} are the same frame")
+    return files
+
+
+def _score_pairs(pairs: list[_FilePair], labels: Path, predictions: Path) -> Scores:
+    """On every core. A missing prediction file is a frame without lanes, as for the official scorers."""
+    if not pairs:
+        raise TpdnetError(f"{labels}: holds no label files")
+    missing = [pair.label for pair in pairs if pair.prediction is None]
+    if len(missing) == len(pairs):
+        raise TpdnetError(
+            f"{predictions}: has no file for any label, such as {missing[0].relative_to(labels)}"
+        )
+    if missing:
+        logger.warning(
+            "%d frames have no prediction file and count as empty, such as %s", len(missing), missing[0]
+        )
+    chunks = [pairs[i : i + CHUNK_FRAMES] for i in range(0, len(pairs), CHUNK_FRAMES)]
+    results = _on_all_cores(_score_chunk, chunks)
+    if blank := [path for _, paths in results for path in paths]:
+        logger.warning(
+            "%d files have blank lines, such as %s. They were skipped; the official program counts each as a "
+            "lane, as --count-blank-lines does",
+            len(blank),
+            blank[0],
+        )
+    return reduce(operator.add, (scores for scores, _ in results))
+
+
+_Result = tuple[Scores, list[Path]]
+"""Scores, and the files whose blank lines were skipped."""
+
+
+def _score_chunk(pairs: list[_FilePair]) -> _Result:
+    scores, blank = [], []
+    for pair in pairs:
+        sides: list[list[Lane]] = []
+        for path in (pair.label, pair.prediction):
+            if path is None:
+                lines = []
+            elif pair.protocol == "curvelanes":
+                lines = curvelanes.read_lines(path)
+            else:
+                lines = culane.read_lines(path, keep_blank=True)
+                if not pair.count_blank_lines and not all(map(len, lines)):
+                    lines = [line for line in lines if len(line)]
+                    blank.append(path)
+            sides.append([Lane(require_finite(line, path)) for line in lines])
+        comparison = compare_masks(pair.protocol, sides[0], sides[1], pair.size)
+        scores.append(replace(comparison, categories=pair.categories).scores())
+    return reduce(operator.add, scores), blank
+
+
+def _on_all_cores(work: Callable[[list[_FilePair]], _Result], chunks: list[list[_FilePair]]) -> list[_Result]:
+    workers = min(len(os.sched_getaffinity(0)), len(chunks), MAX_WORKERS)
+    if workers == 1:
+        return [work(chunk) for chunk in chunks]
+    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    try:
+        return list(pool.map(work, chunks))
+    finally:
+        pool.shutdown(cancel_futures=True)
