@@ -62,9 +62,8 @@ def main(
         print(
             f"Warning: {result.model_labelled} frames are model-labelled and unchecked; they flatter a model."
         )
-    print(
-        f"Model: {weights or 'shipped'}, confidence {result.confidence:g}, {detector.runtime}, {result.fps:.1f} FPS."
-    )
+    print(f"Model: {weights or 'shipped'}, confidence {result.confidence:g}.")
+    print(f"Runtime: {detector.runtime}; {result.fps:.1f} FPS.")
     print(score_tables.describe(result.scores))
     if sweep:
         print(f"\n{score_tables.describe_sweep(result.sweep)}")

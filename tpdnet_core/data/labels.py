@@ -129,9 +129,10 @@ class DataFolder:
     def size(self, split: Split) -> int:
         return len(self._indices[split])
 
-    def frames(self, split: Split) -> LabelSet:
-        """The usable frames of a split, however few."""
-        return replace(self._pack(self._indices[split]), partial=self.partial)
+    def frames(self, *splits: Split) -> LabelSet:
+        """The usable frames of these splits, however few."""
+        indices = [index for split in splits for index in self._indices[split]]
+        return replace(self._pack(indices), partial=self.partial)
 
     def open(self, split: Split) -> LabelSet:
         """A split that is fit for use: not empty, and without an error in its index."""

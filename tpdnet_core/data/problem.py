@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Outcome = Literal["error", "left out", "repaired", "note"]
+Outcome = Literal["error", "left out", "repaired"]
 """Worst first. An error stops training and scoring; the others do not."""
 
 

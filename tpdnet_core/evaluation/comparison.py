@@ -118,7 +118,7 @@ def _rule(protocol: str, size: tuple[int, int]) -> mask_f1.MaskRule:
 
 
 def _between(points: FloatArray, far_y: float, near_y: float) -> FloatArray:
-    """The stretch of a lane between two rows. No point is left right beside a cut, where a spline would swing."""
+    """The stretch between two rows. No point stays right beside a cut, where a spline would swing."""
     if len(points) < 2:
         return points
     far_y, near_y = max(far_y, points[:, 1].min()), min(near_y, points[:, 1].max())

@@ -43,7 +43,7 @@ class Prediction:
 def evaluate(
     detect: Callable[[Image], list[Lane]], labels: LabelSet, protocol: Protocol | None = None
 ) -> Scores:
-    """Run `detect` on every frame. By default a benchmark has its own protocol, and other layouts CULane's."""
+    """Run `detect` on every frame. By default a benchmark has its own protocol; all else, CULane's."""
     return score_predictions(predict(detect, labels), labels, protocol)[0]
 
 

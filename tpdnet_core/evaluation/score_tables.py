@@ -43,7 +43,13 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
 def _headline(scores: Scores) -> dict[str, str]:
     counts = scores.counts
     if isinstance(counts, TusimpleCounts):
-        rates = {"F1": counts.f1, "Accuracy": counts.accuracy, "FP": counts.fp, "FN": counts.fn}
+        rates = {
+            "F1": counts.f1,
+            "Accuracy": counts.accuracy,
+            "FP": counts.fp,
+            "FN": counts.fn,
+            "F1 (CLRNet's)": counts.f1_clrnet,
+        }
     else:
         rates = {
             "mF1": counts.mf1,

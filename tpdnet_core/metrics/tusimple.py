@@ -49,18 +49,22 @@ class TusimpleCounts:
 
     @property
     def f1(self) -> float:
-        """Not official. Precision is 1 - FP, and recall (1 - FP) / (1 - FP + FN).
+        """Not official. Precision is 1 - FP and recall 1 - FN, as LaneATT and UFLD have it."""
+        return _harmonic_mean(1 - self.fp, 1 - self.fn)
 
-        That gives 0.67 to a model that finds nothing, as its FP is 0. Such a model gets 0 here.
-        """
-        precision = 1 - self.fp
-        if precision <= 0 or self.accuracy == 0:
-            return 0.0
-        recall = precision / (precision + self.fn)
-        return 2 * precision * recall / (precision + recall)
+    @property
+    def f1_clrnet(self) -> float:
+        """CLRNet's variant, with recall (1 - FP) / (1 - FP + FN). A model that finds nothing gets 0.67."""
+        return _harmonic_mean(1 - self.fp, (1 - self.fp) / max(1 - self.fp + self.fn, 1e-12))
 
     def as_dict(self) -> dict[str, object]:
-        return {"f1": self.f1, "accuracy": self.accuracy, "fp": self.fp, "fn": self.fn}
+        return {
+            "f1": self.f1,
+            "f1_clrnet": self.f1_clrnet,
+            "accuracy": self.accuracy,
+            "fp": self.fp,
+            "fn": self.fn,
+        }
 
 
 FAILED_FRAME = TusimpleCounts(frames=1, fn_sum=1.0)
@@ -100,3 +104,7 @@ def match(accuracies: FloatArray) -> tuple[TusimpleCounts, NDArray[np.intp]]:
     counted = min(max(true, 1), MAX_COUNTED_LANES)
     fp = (predicted - len(hits)) / predicted if predicted else 0.0
     return TusimpleCounts(1, total / counted, fp, missed / counted), hits.reshape(-1, 2)
+
+
+def _harmonic_mean(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall) if min(precision, recall) > 0 else 0.0

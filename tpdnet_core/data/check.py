@@ -1,0 +1,77 @@
+"""Reading every frame of a data folder, to find what is wrong with it before training does."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import get_args
+
+from tqdm import tqdm
+
+from tpdnet_core.data.labels import DataFolder, LabelSet
+from tpdnet_core.data.problem import Outcome, Problem
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.media.images import read_image
+
+
+@dataclass
+class Findings:
+    """Of all splits."""
+
+    readable: LabelSet
+    """The frames without an error."""
+    problems: list[Problem]
+    sizes: Counter[tuple[int, int]] = field(default_factory=Counter)
+    lane_counts: Counter[int] = field(default_factory=Counter)
+    types: Counter[str] = field(default_factory=Counter)
+    model_labelled: int = 0
+    suspects: list[int] = field(default_factory=list)
+    """Indices into `readable` of the frames that were repaired or lost a line."""
+
+
+def check(folder: DataFolder) -> Findings:
+    """Read each label and decode each image."""
+    frames = folder.frames("all", "test")
+    findings = Findings(frames, [entry.problem for entry in folder.unusable if entry.problem])
+    readable: list[int] = []
+    for index in tqdm(range(len(frames)), unit="frame", leave=False, disable=None):
+        try:
+            sample, problems = frames.inspect(index)
+            height, width = read_image(sample.image_path).shape[:2]
+        except TpdnetError as error:
+            findings.problems.append(Problem("error", str(error).removeprefix(f"{folder.root}/")))
+            continue
+        if problems:
+            findings.suspects.append(len(readable))
+        readable.append(index)
+        findings.problems += dict.fromkeys(problems)
+        findings.sizes[width, height] += 1
+        findings.lane_counts[len(sample.lanes)] += 1
+        findings.types.update(lane.type.name.lower() for lane in sample.lanes)
+        findings.model_labelled += sample.model_labelled
+    findings.readable = frames.subset(readable)
+    return findings
+
+
+def describe(folder: DataFolder, findings: Findings) -> str:
+    """Each problem with its file, the worst last so that they stay on the screen; then a summary."""
+    carved = " (carved from train by drive)" if folder.val_is_carved else ""
+    outcomes = Counter(problem.outcome for problem in findings.problems)
+    worst_last = sorted(findings.problems, key=lambda problem: -get_args(Outcome).index(problem.outcome))
+    summary = {
+        "Layout": folder.layout,
+        "Frames": f"{folder.size('train')} train, {folder.size('val')} val{carved}, {folder.size('test')} test",
+        "Drives": len(set(findings.readable.drives)),
+        "Image sizes": ", ".join(f"{w}x{h} ({n})" for (w, h), n in findings.sizes.most_common(8)),
+        "Lanes per frame": ", ".join(f"{lanes} ({n})" for lanes, n in sorted(findings.lane_counts.items())),
+        "Line types": ", ".join(f"{name} ({n})" for name, n in findings.types.most_common()),
+        "Labels": "partial: the ego lane's lines only" if folder.partial else "full: every line",
+        "Model-labelled": findings.model_labelled and f"{findings.model_labelled} frames, not yet checked",
+        "Problems": ", ".join(f"{outcome} ({n})" for outcome, n in outcomes.items()) or "none",
+    }
+    lines = [_printable(f"{problem.outcome}: {problem}") for problem in worst_last]
+    rows = [f"{name + ':':17}{value}" for name, value in summary.items() if value]
+    return "\n".join([*lines, "", *rows] if lines else rows)
+
+
+def _printable(text: str) -> str:
+    """File names and classes are the user's: they must not start lines or move the cursor."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
