@@ -1,0 +1,5 @@
+# Applied by `tpdnet train --weights`: a short, gentle run.
+train:
+  learning_rate: 0.0003
+  warmup_share: 0.05
+  average_decay: 0.99

@@ -1,0 +1,2 @@
+# The paper's ResNet-18 model. The defaults describe it.
+model: {backbone: resnet18}

@@ -1,0 +1,27 @@
+# Real time on a CPU, for any camera: it sees the whole frame, and trains on every horizon.
+model:
+  backbone: mobilenetv4
+  input_width: 448
+  input_height: 224
+  priors: 96
+  samples: 32
+  lane_taps: 5
+  kept_candidates: 40
+  offset_knots: 24
+  dropout: 0
+crop: {horizon_share: 0.3}
+decode: {nms_gap_px: 14, nms_across_lane: true}
+loss: {classification: 3, line_iou: 4, half_width_px: 10, angle_aware_iou: true}
+augment:
+  rotation_deg: 5
+  zoom: [0.9, 1.4]
+  shear: 0.25
+  horizon_share: [0.12, 0.72]
+  colour: 0.7
+  degrade: 0.12
+train:
+  learning_rate: 0.001
+  warmup_share: 0.02
+  weight_decay: 0.03
+  average_decay: 0.995
+  frozen_stages: 2
