@@ -1,0 +1,113 @@
+"""TPDNet: backbone, pyramid and three stages of refinement (Eq. 4)."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from tpdnet_core.config import Backbone, ModelConfig
+from tpdnet_core.model.fpn import FeaturePyramid
+from tpdnet_core.model.head import Candidates, DecoupledHead
+from tpdnet_core.model.mobilenet import MobileNetV4
+from tpdnet_core.model.priors import Lines, initial_priors
+from tpdnet_core.model.reasoner import TopologyReasoner, relative_geometry
+from tpdnet_core.model.resnet import BasicBlock, Bottleneck, ResNet
+from tpdnet_core.model.roi_gather import RoiGather
+
+CHANNELS = 64
+STAGES = 3
+
+_BACKBONES: dict[Backbone, Callable[[], ResNet | MobileNetV4]] = {
+    "resnet18": lambda: ResNet(BasicBlock, (2, 2, 2, 2)),
+    "resnet34": lambda: ResNet(BasicBlock, (3, 4, 6, 3)),
+    "resnet101": lambda: ResNet(Bottleneck, (3, 4, 23, 3)),
+    "mobilenetv4": MobileNetV4,
+}
+
+
+class Output(NamedTuple):
+    """What the losses need."""
+
+    stages: list[Candidates]
+    segmentation: Tensor
+    """(B, 2, H / 8, W / 8) logits: background, lane."""
+
+
+class TPDNet(nn.Module):
+    """Takes (B, H, W, 3) uint8 BGR images of the input size."""
+
+    mean: Tensor
+    std: Tensor
+    sample_heights: Tensor
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.backbone = _BACKBONES[config.backbone]()
+        self.pyramid = FeaturePyramid(self.backbone.channels, CHANNELS)
+        self.priors = nn.Parameter(initial_priors(config.priors))
+        self.roi_gather = RoiGather(CHANNELS, config.samples, config.lane_taps, STAGES, config.dropout)
+        self.reasoner = TopologyReasoner(CHANNELS, config.dropout) if config.reasoner else None
+        self.head = DecoupledHead(CHANNELS, config.aspect, config.offset_knots)
+        self.segmentation = nn.Conv2d(STAGES * CHANNELS, 2, 1)
+        self.register_buffer(
+            "mean", 255 * torch.tensor([0.485, 0.456, 0.406])[:, None, None], persistent=False
+        )
+        self.register_buffer(
+            "std", 255 * torch.tensor([0.229, 0.224, 0.225])[:, None, None], persistent=False
+        )
+        self.register_buffer("sample_heights", torch.linspace(0, 1, config.samples), persistent=False)
+
+    def forward(self, images: Tensor) -> Output:
+        levels = self.levels(images)
+        return Output(self.refine(levels), self._segment(levels))
+
+    def levels(self, images: Tensor) -> list[Tensor]:
+        """The pyramid, coarsest first."""
+        rgb = images.flip(-1).permute(0, 3, 1, 2).float()
+        return self.pyramid(self.backbone((rgb - self.mean) / self.std))
+
+    def refine(self, levels: list[Tensor]) -> list[Candidates]:
+        """Each stage's candidates. Stage 1's geometry is computed once, for the whole batch."""
+        start_y, start_x, theta = self.priors[None].unbind(dim=-1)
+        lines = Lines(start_y, start_x, theta, torch.zeros_like(theta))
+        full_precision = torch.autocast(levels[0].device.type, enabled=False)
+        pooled: list[Tensor] = []
+        stages: list[Candidates] = []
+        for stage, level in enumerate(levels):
+            seen = lines.detach()
+            xs = seen.xs(self.sample_heights, self.config.aspect)
+            pooled.append(self.roi_gather.pool(stage, level, xs, self.sample_heights))
+            features = self.roi_gather(stage, level, torch.cat(pooled, dim=1))
+            if self.reasoner is not None:
+                with full_precision:
+                    geometry = relative_geometry(seen, seen.xs(self.head.heights, self.config.aspect))
+                features = self.reasoner(features, geometry)
+            with full_precision:
+                stages.append(self.head(features.float(), lines))
+            lines = stages[-1].lines.detach()
+            if stage == 0 and self.config.kept_candidates < self.config.priors:
+                best = stages[0].margin.topk(self.config.kept_candidates, dim=1).indices
+                lines, pooled = lines.take(best), [_take_pooled(pooled[0], best)]
+        return stages
+
+    def _segment(self, levels: list[Tensor]) -> Tensor:
+        """A 1x1 conv over the resized, joined levels. It is linear, so it runs before the resizing."""
+        size = levels[-1].shape[-2:]
+        parts = zip(levels, self.segmentation.weight.chunk(STAGES, dim=1), strict=True)
+        logits = [
+            F.interpolate(F.conv2d(level, weight).float(), size, mode="bilinear") for level, weight in parts
+        ]
+        assert self.segmentation.bias is not None
+        return torch.stack(logits).sum(dim=0) + self.segmentation.bias[:, None, None]
+
+
+def _take_pooled(pooled: Tensor, index: Tensor) -> Tensor:
+    """The (B, C, M, S) samples of the candidates at a (B, n) index."""
+    batch, channels, count, samples = pooled.shape
+    rows = pooled.permute(0, 2, 3, 1).reshape(batch * count, samples, channels)
+    first = count * torch.arange(batch, device=index.device)[:, None]
+    taken = rows.index_select(0, (index + first).flatten())
+    return taken.view(batch, -1, samples, channels).permute(0, 3, 1, 2)
