@@ -1,0 +1,133 @@
+"""The public entry point: an image in, lanes out."""
+
+import ctypes
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from tpdnet_core.config import DetectorConfig
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.decode import Proposals, decode
+from tpdnet_core.inference.preprocess import View, to_input
+from tpdnet_core.inference.weights import Weights
+from tpdnet_core.lane import Image, Lane
+
+
+class Runtime(Protocol):
+    """Runs the network: (B, H, W, 3) uint8 in, (B, M, 4 + N) float32 out."""
+
+    description: str
+
+    def __call__(self, images: np.ndarray) -> np.ndarray: ...
+
+
+class LaneDetector:
+    """Finds lanes in single frames. Calls from several threads take turns in the network."""
+
+    def __init__(self, config: DetectorConfig, runtime: Runtime) -> None:
+        self.config = config
+        self._runtime = runtime
+        self._turn = threading.Lock()
+
+    @classmethod
+    def load(
+        cls,
+        weights: Path | str | Weights | None = None,
+        device: str = "auto",
+        *,
+        threads: int | None = None,
+        confidence: float | None = None,
+    ) -> "LaneDetector":
+        """Load weights, and warm the network up.
+
+        Args:
+            weights: A weights file. None: the shipped ones.
+            device: `auto` (CUDA where there is one, else `cpu`), `cpu` (OpenVINO), `cuda`, `cuda:N`,
+                or `torch` (torch on the CPU, the reference).
+            threads: CPU threads for the network. None: the runtime's choice.
+            confidence: The threshold. None: the one stored in the weights.
+        """
+        if threads is not None and threads < 1:
+            raise TpdnetError(f"threads must be at least 1, not {threads}")
+        weights = weights if isinstance(weights, Weights) else Weights.read(weights)
+        detector = cls(weights.config, _runtime(weights, device.lower(), threads))
+        if confidence is not None:
+            detector.confidence = confidence
+        detector(np.zeros((64, 64, 3), np.uint8))
+        return detector
+
+    @property
+    def runtime(self) -> str:
+        """What runs the network, in words."""
+        return self._runtime.description
+
+    @property
+    def confidence(self) -> float:
+        """Lanes less confident than this are dropped."""
+        return self.config.decode.confidence
+
+    @confidence.setter
+    def confidence(self, threshold: float) -> None:
+        if not 0 <= threshold <= 1:
+            raise TpdnetError(f"confidence must be between 0 and 1, not {threshold}")
+        self.config = replace(self.config, decode=replace(self.config.decode, confidence=threshold))
+
+    def __call__(self, image: Image, horizon_px: float | None = None) -> list[Lane]:
+        """The lanes of a uint8 BGR image of any size, left to right.
+
+        Given the horizon's row, the sky is cropped, which leaves more resolution for the road.
+        """
+        return self.detect_batch([image], horizon_px)[0]
+
+    def detect_batch(self, images: Sequence[Image], horizon_px: float | None = None) -> list[list[Lane]]:
+        """The lanes of each image. On a GPU the images go through the network together."""
+        if len(images) == 0:
+            return []
+        model, views, inputs = self.config.model, [], []
+        for image in images:
+            _check(image)
+            views.append(View.of(image.shape[1], image.shape[0], self.config.crop, horizon_px))
+            inputs.append(to_input(image[views[-1].top_px :], model))
+        with self._turn:
+            outputs = self._runtime(np.stack(inputs))
+        return [
+            decode(Proposals.unpack(packed), view, self.config.decode, model.aspect)
+            for packed, view in zip(outputs, views, strict=True)
+        ]
+
+
+def _check(image: object) -> None:
+    if not isinstance(image, np.ndarray):
+        raise TpdnetError(f"expected an image as a numpy array, got {type(image).__name__}")
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or image.size == 0:
+        raise TpdnetError(f"expected a uint8 BGR image of shape (H, W, 3), got {image.dtype} {image.shape}")
+
+
+def _runtime(weights: Weights, device: str, threads: int | None) -> Runtime:
+    if device == "auto":
+        device = "cuda" if _has_cuda() else "cpu"
+    if device == "cpu":
+        from tpdnet_core.inference.openvino_runtime import OpenVinoRuntime
+
+        return OpenVinoRuntime(weights, threads)
+    if not re.fullmatch(r"torch|cuda(:\d+)?", device):
+        raise TpdnetError(f"device {device!r}: expected auto, cpu, cuda, cuda:N or torch")
+    from tpdnet_core.inference.torch_runtime import TorchRuntime
+
+    return TorchRuntime(weights, "cpu" if device == "torch" else device, threads)
+
+
+def _has_cuda() -> bool:
+    """Ask torch only where there is a driver: importing it costs seconds, and hundreds of megabytes."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()

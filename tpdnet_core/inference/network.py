@@ -1,0 +1,43 @@
+"""The torch module that every runtime runs or converts."""
+
+import torch
+from torch import Tensor, nn
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.weights import Arrays, Weights
+from tpdnet_core.model.tpdnet import TPDNet
+
+
+class Network(nn.Module):
+    """(B, H, W, 3) uint8 BGR images to one (B, M, 4 + N) array; see `Proposals.unpack`."""
+
+    def __init__(self, weights: Weights) -> None:
+        super().__init__()
+        self.model = TPDNet(weights.config.model)
+        load_tensors(self.model, weights.tensors, weights.source)
+        self.eval().requires_grad_(False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        last = self.model.refine(self.model.levels(images))[-1]
+        start = last.lines.start_y
+        dashed = last.type_logits.softmax(dim=-1)[..., 1]
+        summary = torch.stack([last.margin.sigmoid(), dashed, start, start + last.lines.length], dim=-1)
+        return torch.cat([summary, last.xs], dim=-1)
+
+
+def tensors_of(module: nn.Module) -> Arrays:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def load_tensors(module: nn.Module, tensors: Arrays, source: object) -> None:
+    """Load strictly: every tensor of the module, in its shape, and no other."""
+    expected = module.state_dict()
+    problems = {
+        "missing": [name for name in expected if name not in tensors],
+        "unexpected": [name for name in tensors if name not in expected],
+        "of another shape": [n for n in expected if n in tensors and tensors[n].shape != expected[n].shape],
+    }
+    found = [f"{len(names)} {problem} (such as {names[0]})" for problem, names in problems.items() if names]
+    if found:
+        raise TpdnetError(f"{source}: the tensors do not fit the model: {', '.join(found)}")
+    module.load_state_dict({name: torch.tensor(tensor) for name, tensor in tensors.items()})

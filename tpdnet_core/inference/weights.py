@@ -1,0 +1,91 @@
+"""Weights files: safetensors that carry their own config and a format version. No torch needed."""
+
+import json
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from tpdnet_core.config import DetectorConfig
+from tpdnet_core.config_files import checked, plain
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.files import atomic_path
+
+SHIPPED = Path(__file__).parents[1] / "weights" / "small.safetensors"
+FORMAT_VERSION = 1
+_GRAPH_PREFIX = "openvino."
+
+Arrays = dict[str, np.ndarray]
+
+
+def write_tensors(path: Path, kind: str, tensors: Arrays, header: dict[str, object]) -> None:
+    """Atomically write a file of this project: `kind` is "weights" or "checkpoint"."""
+    description = json.dumps({"kind": kind, "format_version": FORMAT_VERSION} | header)
+    with atomic_path(path) as scratch:
+        contiguous = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+        scratch.write_bytes(save(contiguous, {"tpdnet": description}))
+
+
+def read_tensors(path: Path, kind: str) -> tuple[Arrays, dict[str, object]]:
+    """The tensors and the header of a file that `write_tensors` wrote."""
+    if not path.is_file():
+        raise TpdnetError(f"{path}: no such {kind} file")
+    try:
+        with safe_open(path, "np") as file:
+            header = json.loads((file.metadata() or {}).get("tpdnet", "{}"))
+            if not isinstance(header, dict) or header.get("kind") != kind:
+                raise TpdnetError(f"{path}: not a TPDNet {kind} file: its header does not describe one")
+            if header.get("format_version") != FORMAT_VERSION:
+                raise TpdnetError(
+                    f"{path}: has format version {header.get('format_version')}, and this release reads "
+                    f"version {FORMAT_VERSION}; upgrade tpdnet"
+                )
+            return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
+    except (SafetensorError, ValueError, TypeError) as error:
+        raise TpdnetError(f"{path}: truncated, damaged or not a safetensors file ({error})") from None
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A trained model."""
+
+    config: DetectorConfig
+    tensors: Arrays
+    graph: Arrays = field(default_factory=dict)
+    """The same model ready for OpenVINO, as the bytes `xml` and `bin`. Empty unless exported."""
+    source: str = "the weights"
+    """What errors call it."""
+
+    @classmethod
+    def read(cls, path: Path | str | None = None) -> "Weights":
+        """Read a weights file; None and "shipped" name the ones in the package."""
+        path = SHIPPED if path is None or str(path) == "shipped" else Path(path).expanduser()
+        tensors, header = read_tensors(path, "weights")
+        for name, tensor in tensors.items():
+            if not np.isfinite(tensor).all():
+                raise TpdnetError(f"{path}: {name} holds values that are not finite")
+        graph = {
+            name.removeprefix(_GRAPH_PREFIX): tensors.pop(name)
+            for name in list(tensors)
+            if name.startswith(_GRAPH_PREFIX)
+        }
+        if graph and header.get("fingerprint") != _fingerprint(header.get("config"), tensors, graph):
+            raise TpdnetError(f"{path}: its tensors, config and OpenVINO graph no longer match one another")
+        return cls(checked(DetectorConfig, header.get("config"), path), tensors, graph, str(path))
+
+    def write(self, path: Path) -> None:
+        config = plain(DetectorConfig(self.config.model, self.config.crop, self.config.decode))
+        graph = {_GRAPH_PREFIX + name: content for name, content in self.graph.items()}
+        header = {"config": config, "fingerprint": _fingerprint(config, self.tensors, self.graph)}
+        write_tensors(path, "weights", self.tensors | graph, header)
+
+
+def _fingerprint(config: object, tensors: Arrays, graph: Arrays) -> int:
+    """Ties a stored graph to the model that it was made from."""
+    checksum = zlib.crc32(json.dumps(config.get("model") if isinstance(config, dict) else None).encode())
+    for name, tensor in sorted((tensors | graph).items()):
+        checksum = zlib.crc32(tensor.tobytes(), zlib.crc32(name.encode(), checksum))
+    return checksum
