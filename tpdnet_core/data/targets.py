@@ -1,0 +1,69 @@
+"""Lanes in the model's representation, and back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tpdnet_core.config import DecodeConfig, ModelConfig
+from tpdnet_core.geometry import ROWS, left_to_right, x_extended, xs_at
+from tpdnet_core.inference.decode import Proposals, decode
+from tpdnet_core.inference.preprocess import View
+from tpdnet_core.lane import FloatArray, Lane, LaneType
+
+_HEIGHTS = np.linspace(0, 1, ROWS)
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """One labelled lane in unit coordinates. The fields mean what those of `Lines` and `Truth` mean."""
+
+    start_y: float
+    start_x: float
+    theta: float
+    length: float
+    xs: FloatArray
+    labelled: np.ndarray
+    slant: FloatArray
+    type: LaneType
+
+
+def encode(lanes: Sequence[Lane], view: View, aspect: float) -> list[Target]:
+    """Targets, left to right. A lane that covers fewer than two rows of the view gives none."""
+    targets = (_encode(lane, view, aspect) for lane in left_to_right(lanes))
+    return [target for target in targets if target is not None]
+
+
+def _encode(lane: Lane, view: View, aspect: float) -> Target | None:
+    heights = view.to_unit(lane.points)[:, 1]
+    if np.ptp(heights) < _HEIGHTS[1]:
+        return None
+    ys = view.to_pixels(np.column_stack([_HEIGHTS, _HEIGHTS]))[:, 1]
+    xs_px = xs_at(lane.points, ys)
+    nearest = lane.points[heights.argmin()]
+    extension = nearest[0] + x_extended(lane.points, ys) - x_extended(lane.points, nearest[1])
+    xs = view.to_unit(np.column_stack([np.where(ys > nearest[1], extension, xs_px), ys]))[:, 0]
+    labelled = (xs >= 0) & (xs <= 1)
+    rows = np.flatnonzero(labelled)
+    if len(rows) < 2:
+        return None
+    x, height = xs[rows], _HEIGHTS[rows]
+    end = min(heights.max(), height[-1] + 0.99 / (ROWS - 1), 1.0)
+    slant = np.ones(ROWS)
+    slant[rows] = np.hypot(1, np.gradient(x, height) / aspect)
+    theta = np.arctan2(aspect * (height[1:] - height[0]), x[1:] - x[0]).mean() / np.pi
+    return Target(
+        height[0], x[0], theta, end - height[0], np.where(labelled, xs, 0), labelled, slant, lane.type
+    )
+
+
+def round_trip(lanes: Sequence[Lane], width: int, height: int) -> list[Lane]:
+    """What a perfect model would return for these labels, seeing the whole frame."""
+    view, aspect = View(width, height), ModelConfig().aspect
+    decoded = []
+    for target in encode(lanes, view, aspect):
+        summary = [1.0, 0.5, target.start_y, target.start_y + target.length]
+        packed = np.concatenate([summary, np.where(target.labelled, target.xs, -1)])
+        (lane,) = decode(Proposals.unpack(packed[None]), view, DecodeConfig(), aspect)
+        decoded.append(replace(lane, type=target.type))
+    return decoded
