@@ -1,0 +1,21 @@
+"""`tpdnet train`."""
+
+import tyro
+
+from tpdnet_core.cli.training_options import TrainingOptions
+
+
+def main(options: tyro.conf.OmitArgPrefixes[TrainingOptions]) -> None:
+    """Train a model from ImageNet weights, or fine-tune trained ones."""
+    start = options.start()
+    config = options.settings(start)
+    sources = options.sources(config)
+
+    from tpdnet_core.training.loop import start_processes, train
+
+    accelerator = start_processes(options.device)
+    folder = train(
+        config, sources, options.out, accelerator, start=start, resume=options.resume, workers=options.workers
+    )
+    accelerator.print(f"Best weights: {folder.best}")
+    accelerator.end_training()

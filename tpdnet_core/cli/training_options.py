@@ -1,0 +1,68 @@
+"""The options that `train` and `ablate` share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from tpdnet_core.errors import TpdnetError
+
+if TYPE_CHECKING:
+    from tpdnet_core.config import Config
+    from tpdnet_core.inference.weights import Weights
+    from tpdnet_core.training.sources import Sources
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """What to train, and on what."""
+
+    data: tuple[Path, ...]
+    """Labelled folders, in any known layout."""
+    out: Path
+    """A new folder for the weights, the checkpoint and the curves."""
+    config: tuple[str, ...] = ()
+    """Presets and YAML files; later ones win. Presets: small (the default), resnet18, resnet34, resnet101,
+    culane, tusimple, curvelanes."""
+    set: tuple[str, ...] = ()
+    """Single settings, such as train.seed=1 model.reasoner=false."""
+    weights: str | None = None
+    """Fine-tune these weights: a file, or 'shipped'. Without it the backbone starts from ImageNet."""
+    imagenet: Path | None = None
+    """A safetensors file of the backbone's ImageNet weights, instead of downloading them."""
+    steps: int | None = None
+    """The length of the run. Default: the config's."""
+    mix: tuple[float, ...] = ()
+    """How often to draw from each data folder. Default: by their sizes."""
+    val: tuple[Path, ...] = ()
+    """Folders to validate on. Default: a part of each data folder, which is then not trained on."""
+    labels: Literal["auto", "full", "partial"] = "auto"
+    """Whether all lines are labelled, or only the ego lane's. auto judges each folder by its labels."""
+    resume: bool = False
+    """Continue the run in --out. Give the rest of its command unchanged."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """auto: CUDA where there is one."""
+    workers: int | None = None
+    """Loader processes. Default: none on a CPU, up to 16 for each GPU."""
+
+    def start(self) -> "Weights | Path | None":
+        from tpdnet_core.inference.weights import Weights
+
+        if self.weights and self.imagenet:
+            raise TpdnetError("give either --weights or --imagenet")
+        return Weights.read(self.weights) if self.weights else self.imagenet
+
+    def settings(self, start: "Weights | Path | None", overrides: Sequence[str] = ()) -> "Config":
+        from tpdnet_core.config_files import fine_tuning_settings, load_config
+
+        overrides = [*self.set, *([] if self.steps is None else [f"train.steps={self.steps}"]), *overrides]
+        if start is None or isinstance(start, Path):
+            return load_config(self.config or ["small"], overrides)
+        return load_config(self.config, overrides, fine_tuning_settings(start.config))
+
+    def sources(self, config: "Config") -> "Sources":
+        from tpdnet_core.training.sources import Sources
+
+        partial = {"auto": None, "full": False, "partial": True}[self.labels]
+        drop = config.train.drop_near_duplicates
+        return Sources.open(self.data, self.mix, self.val, partial=partial, drop_duplicates=drop)

@@ -1,0 +1,55 @@
+"""The files of one training run."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import yaml
+
+from tpdnet_core.config import Config
+from tpdnet_core.config_files import checked, plain
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.files import atomic_path
+from tpdnet_core.inference.weights import read_tensors
+from tpdnet_core.training.state import Progress, TrainingState
+
+
+class RunFolder:
+    """`data_fingerprint` identifies the frames, so that a run never resumes on others."""
+
+    def __init__(self, path: Path, data_fingerprint: int) -> None:
+        self.path = path
+        self.best = path / "best.safetensors"
+        self.last = path / "last.safetensors"
+        self.checkpoint = path / "checkpoint.safetensors"
+        self._data_fingerprint = data_fingerprint
+
+    def begin(self, state: TrainingState) -> None:
+        self.save(state)
+        with atomic_path(self.path / "config.yaml") as scratch:
+            scratch.write_text(yaml.safe_dump(plain(state.config), sort_keys=False))
+
+    def save(self, state: TrainingState) -> None:
+        """Write the checkpoint and, once there has been a step, the last weights."""
+        if state.progress.step:
+            state.weights().write(self.last)
+        header = {
+            "config": plain(state.config),
+            "progress": asdict(state.progress),
+            "data": self._data_fingerprint,
+        }
+        state.write(self.checkpoint, header)
+
+    def resume(self, state: TrainingState) -> None:
+        tensors, header = read_tensors(self.checkpoint, "checkpoint")
+        then, now = plain(checked(Config, header.get("config"), self.checkpoint)), plain(state.config)
+        changes = [
+            f"{section}.{key} was {value} and is now {now[section][key]}"
+            for section, values in then.items()
+            for key, value in values.items()
+            if value != now[section][key]
+        ]
+        if header.get("data") != self._data_fingerprint:
+            changes.append("the frames or their mix differ")
+        if changes:
+            raise TpdnetError(f"{self.checkpoint}: resume with the run's own command: {'; '.join(changes)}")
+        state.restore(tensors, checked(Progress, header.get("progress"), self.checkpoint), self.checkpoint)

@@ -1,0 +1,91 @@
+"""Everything that a run carries from one step to the next, and its checkpoint file."""
+
+import copy
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+
+from tpdnet_core.config import Config, TrainConfig
+from tpdnet_core.inference.network import load_tensors, tensors_of
+from tpdnet_core.inference.weights import Arrays, Weights, write_tensors
+from tpdnet_core.model.tpdnet import TPDNet
+
+
+def learning_rate(config: TrainConfig, step: int, steps: int) -> float:
+    """A linear warm-up, times a cosine that ends at 0."""
+    warmup = min(1.0, (step + 1) / max(1.0, config.warmup_share * steps))
+    return config.learning_rate * warmup * (1 + math.cos(math.pi * step / steps)) / 2
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    """Steps completed."""
+    best_f1: float | None = None
+
+
+class TrainingState:
+    """The model, its moving average and its optimiser."""
+
+    def __init__(self, model: TPDNet, config: Config, device: torch.device) -> None:
+        self.config = config
+        self.model = model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        for stage in model.backbone.stages()[: config.train.frozen_stages]:
+            stage.requires_grad_(False).eval()
+        self.averaged = copy.deepcopy(model).requires_grad_(False) if config.train.average_decay else model
+        self.progress = Progress()
+        trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        # Decay would drag the priors toward a corner of the image.
+        decayed = {id(p) for p in trained if p.ndim > 1 and p is not model.priors}
+        groups = [
+            {"params": [p for p in trained if id(p) in decayed], "weight_decay": config.train.weight_decay},
+            {"params": [p for p in trained if id(p) not in decayed], "weight_decay": 0.0},
+        ]
+        self.optimizer = torch.optim.AdamW(groups, fused=True)
+
+    def update(self, rate: float) -> None:
+        """Apply the gradients, and move the average."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.progress.step += 1
+        if self.averaged is not self.model:
+            decay = min(self.config.train.average_decay, self.progress.step / (self.progress.step + 9))
+            averaged, current = (
+                [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
+                for model in (self.averaged, self.model)
+            )
+            get_ema_multi_avg_fn(decay)(averaged, current, self.progress.step)
+
+    def weights(self) -> Weights:
+        """What is validated and delivered: the average, where there is one."""
+        return Weights(self.config, tensors_of(self.averaged))
+
+    def write(self, path: Path, header: dict[str, object]) -> None:
+        tensors = {f"model/{name}": tensor for name, tensor in tensors_of(self.model).items()}
+        if self.averaged is not self.model:
+            tensors |= {f"averaged/{name}": tensor for name, tensor in tensors_of(self.averaged).items()}
+        for name, parameter in self.model.named_parameters():
+            for moment, value in self.optimizer.state.get(parameter, {}).items():
+                tensors[f"optimizer/{name}/{moment}"] = value.cpu().numpy()
+        write_tensors(path, "checkpoint", tensors, header)
+
+    def restore(self, tensors: Arrays, progress: Progress, source: Path) -> None:
+        """Take up the tensors of a checkpoint."""
+
+        def under(prefix: str) -> Arrays:
+            return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
+
+        load_tensors(self.model, under("model/"), source)
+        if self.averaged is not self.model:
+            load_tensors(self.averaged, under("averaged/"), source)
+        for name, parameter in self.model.named_parameters():
+            for moment, value in under(f"optimizer/{name}/").items():
+                # The fused optimiser needs each moment laid out in memory as its parameter is.
+                like = torch.empty_like(parameter) if value.ndim else torch.empty((), device=parameter.device)
+                self.optimizer.state[parameter][moment] = like.copy_(torch.tensor(value))
+        self.progress = progress
