@@ -1,0 +1,128 @@
+"""Metres and tracking through the network, on rendered drives and on a real video.
+
+python benchmarks/road_accuracy.py [--weights FILE] [--seeds 101 102] [--video FILE]
+"""
+
+import json
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import tyro
+
+from tpdnet_core import Lane, LaneDetector
+from tpdnet_core.inference.pipeline import LanePipeline, PipelineConfig
+from tpdnet_core.lane import Image
+from tpdnet_core.media.sources import Frame, open_frames
+from tpdnet_core.metrics.stability import StabilityMeter
+from tpdnet_core.road.result import GroundLane, Road
+from tpdnet_core.synthetic.drive import Drive
+
+Detect = Callable[[Image, float | None], list[Lane]]
+
+AHEAD_M = 30.0
+SAME_LINE_M = 1.0
+EGO_FIELDS = ("offset_m", "heading_rad", "curvature_per_m", "width_m")
+
+
+def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConfig) -> dict[str, float]:
+    """95th percentiles of the absolute errors. What is missed counts as an infinite error, except among
+    the outer lines, whose found share is given instead."""
+    errors: dict[str, list[float]] = defaultdict(list)
+    id_switches = 0
+    for drive in drives:
+        pipeline = LanePipeline(detect, config)
+        pipeline.set_camera(drive.camera)
+        pipeline.set_mounting(drive.mounting)
+        ids: dict[int, int] = {}
+        for frame in drive:
+            road, truth = pipeline.process(frame.image, frame.stamp_s).road, frame.road
+            assert road is not None
+            errors["pitch_rad"].append(abs(road.pitch_rad - truth.pitch_rad))
+            for name in EGO_FIELDS:
+                errors[name].append(abs(getattr(road.ego, name, math.inf) - getattr(truth.ego, name)))
+            for line in truth.lanes:
+                if math.isfinite(_y_m(line, AHEAD_M)):
+                    kind = "ego_lines_at_30_m" if abs(line.position) == 1 else "outer_lines_at_30_m"
+                    errors[kind].append(_nearest(road, line, AHEAD_M)[0])
+                gap_m, track_id = _nearest(road, line, max(15.0, line.points_m[0, 0] + 3))
+                if gap_m < SAME_LINE_M:
+                    id_switches += ids.get(line.track_id, track_id) != track_id
+                    ids[line.track_id] = track_id
+    outer = np.array(errors.pop("outer_lines_at_30_m"))
+    errors["outer_lines_at_30_m"] = outer[outer < SAME_LINE_M].tolist() or [math.inf]
+    errors["all_lines_at_30_m"] = errors["ego_lines_at_30_m"] + errors["outer_lines_at_30_m"]
+    return {
+        "frames": len(errors["offset_m"]),
+        **{name: float(np.percentile(values, 95, method="higher")) for name, values in errors.items()},
+        "ego_found": float(np.isfinite(errors["offset_m"]).mean()),
+        "outer_lines_found": float((outer < SAME_LINE_M).mean()),
+        "id_switches": id_switches,
+    }
+
+
+def measure_video(detect: Detect, frames: Iterable[Frame]) -> dict[str, dict[str, float | None]]:
+    """The stability of an uncalibrated video's ego lines, as detected and as tracked."""
+    pipeline, detected, tracked = LanePipeline(detect), StabilityMeter(), StabilityMeter()
+    for frame in frames:
+        result = pipeline.process(frame.image, frame.stamp_ns / 1e9)
+        detected.add(result.detections)
+        tracked.add(result.lanes)
+    return {"detected": detected.result().as_dict(), "tracked": tracked.result().as_dict()}
+
+
+def pipeline_cpu_ms(detect: Detect, drive: Drive) -> float:
+    """CPU time per frame beyond the detector, with metric output."""
+    frames = [(frame.stamp_s, detect(frame.image, None)) for frame in drive]
+    image, detections = drive[0].image, (lanes for _, lanes in frames)
+    pipeline = LanePipeline(lambda _image, _horizon_px: next(detections))
+    pipeline.set_camera(drive.camera)
+    pipeline.set_mounting(drive.mounting)
+    start_s = time.thread_time()
+    for stamp_s, _ in frames:
+        pipeline.process(image, stamp_s)
+    return (time.thread_time() - start_s) / len(frames) * 1e3
+
+
+def _y_m(lane: GroundLane, x_m: float) -> float:
+    return float(np.interp(x_m, *lane.points_m.T, left=math.inf, right=math.inf))
+
+
+def _nearest(road: Road, line: GroundLane, x_m: float) -> tuple[float, int]:
+    """The sideways gap at `x_m` from a true line to the nearest of the road's, and that one's id."""
+    gaps = [(abs(_y_m(lane, x_m) - _y_m(line, x_m)), lane.track_id) for lane in road.lanes]
+    return min((gap for gap in gaps if math.isfinite(gap[0])), default=(math.inf, 0))
+
+
+def main(
+    weights: Path | None = None,
+    seeds: Sequence[int] = (101, 102, 103, 104),
+    frames: int = 250,
+    video: Path | None = None,
+    refine_pitch: bool = True,
+) -> None:
+    """Print the figures as JSON.
+
+    Args:
+        weights: None: the shipped ones.
+        seeds: One 720p drive each, with curves, a lane change, traffic and a pitch swing of 1 degree.
+            The tracker was tuned on seeds below 100.
+        frames: Of each drive, at 25 a second.
+        video: A video of one lane, for jitter before and after tracking.
+        refine_pitch: Turn it off to see what it is worth.
+    """
+    detector = LaneDetector.load(weights)
+    drives = (Drive(seed, frames) for seed in seeds)
+    figures = {
+        "synthetic_drives": measure_drives(detector, drives, PipelineConfig(refine_pitch=refine_pitch)),
+        "pipeline_cpu_ms": pipeline_cpu_ms(detector, Drive(seeds[0], 100)),
+        "video": measure_video(detector, open_frames(video)) if video else None,
+    }
+    print(json.dumps(figures, indent=2))
+
+
+if __name__ == "__main__":
+    tyro.cli(main)
