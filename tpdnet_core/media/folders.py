@@ -13,12 +13,12 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     """Yield a free path with `path`'s name. The folder made there becomes `path` if the block succeeds."""
     refuse_existing(path)
     path = path.resolve()
-    existed = path.exists()  # An empty folder may be a mount point or the working folder: it is only filled.
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=path if existed else path.parent) as holder:
+    with TemporaryDirectory(prefix=".partial-", dir=path if path.exists() else path.parent) as holder:
         scratch = Path(holder, path.name)
         yield scratch
-        for made in scratch.iterdir() if existed else [scratch]:
-            target = path / made.name if existed else path
+        # A folder that is there may be a mount point or the working folder, so it is filled, not replaced.
+        moves = {made: path / made.name for made in scratch.iterdir()} if path.exists() else {scratch: path}
+        for made, target in moves.items():
             refuse_existing(target)
             made.rename(target)

@@ -4,10 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import Image
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 NS_PER_S = 10**9
 DEFAULT_FPS = 30.0
@@ -74,7 +77,7 @@ class FrameSource(ABC):
     def close(self) -> None:  # noqa: B027 (most sources hold nothing between readings)
         """Release files."""
 
-    def __enter__(self) -> "FrameSource":
+    def __enter__(self) -> "Self":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,7 +1,6 @@
 """One camera of a bag: its frames, its CameraInfo and the static transforms."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path, PurePosixPath
 from statistics import median
@@ -65,12 +64,12 @@ class BagFrames(FrameSource):
     def problems(self) -> list[str]:
         return self.bag.problems
 
-    @cached_property
-    def static_transforms(self) -> list[Any]:
-        """The last TransformStamped of each child frame on tf_static, in any namespace."""
-        topics = [name for name in self.bag.topics_of(TF_MESSAGE) if PurePosixPath(name).name == "tf_static"]
-        messages = (message for topic in topics for message in self.bag.messages(topic))
-        return list({each.child_frame_id: each for tf in messages for each in tf.transforms}.values())
+    def transforms(self, topic_name: str, max_messages: int | None = None) -> Iterator[Any]:
+        """The TransformStampeds of "tf_static" or "tf", in any namespace."""
+        for topic in self.bag.topics_of(TF_MESSAGE):
+            if PurePosixPath(topic).name == topic_name:
+                for message in islice(self.bag.messages(topic), max_messages):
+                    yield from message.transforms
 
     def read(self) -> Iterator[Frame | BadFrame]:
         topics, info, index = [self.topic], None, 0

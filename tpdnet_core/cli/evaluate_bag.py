@@ -1,0 +1,83 @@
+"""`tpdnet evaluate-bag`."""
+
+import sys
+from pathlib import Path
+
+from tyro.conf import OmitArgPrefixes, UseAppendAction
+
+from tpdnet_core.cli.playback_options import PlaybackOptions, warn
+from tpdnet_core.inference.pipeline import PipelineConfig
+
+LIMIT_MISSED = 3
+
+
+def main(
+    bag: Path,
+    /,
+    *,
+    out: Path,
+    labels: Path | None = None,
+    label_topic: str | None = None,
+    all_lines_labelled: bool | None = None,
+    compare: str | None = None,
+    at_least: UseAppendAction[tuple[str, ...]] = (),
+    at_most: UseAppendAction[tuple[str, ...]] = (),
+    video: bool = False,
+    lanes_bag: bool = False,
+    detection: OmitArgPrefixes[PlaybackOptions],
+    pipeline: OmitArgPrefixes[PipelineConfig],
+) -> int:
+    """Run the node's pipeline on every frame of a bag. Writes summary.json, frames.csv and report.html.
+
+    The exit status is 3 where a limit is missed.
+
+    Args:
+        bag: An MCAP, sqlite3 or ROS 1 bag: its folder, or one of its files.
+        out: A new or empty folder.
+        labels: A folder that `tpdnet extract` wrote from this bag, with its labels corrected.
+        label_topic: A LaneArray topic of the bag that holds labels.
+        all_lines_labelled: False: only the ego lane's lines are, and other lanes count neither way.
+            Default: True for a topic; a folder is judged by its labels.
+        compare: The baseline: an earlier summary.json or its folder, a second weights file, or 'shipped'.
+        at_least: A limit such as f1=0.9 or f1=baseline. Repeat the option for more.
+        at_most: A limit such as id_switches=0. Repeat the option for more.
+        video: Also write overlay.mp4.
+        lanes_bag: Also write the node's messages as the bag lanes/.
+        pipeline: As the node's parameters of the same names.
+    """
+    from tpdnet_core.evaluation.bag.run import Job, Model, evaluate_bag
+    from tpdnet_core.evaluation.bag.summary import Limit, Summary, as_text
+    from tpdnet_core.files import refuse_existing
+
+    refuse_existing(out)
+    limits = [Limit.parse(text, "at least") for text in at_least]
+    limits += [Limit.parse(text, "at most") for text in at_most]
+    job = Job(
+        bag,
+        detection.topic,
+        detection.camera_info_topic,
+        detection.setup(pipeline),
+        label_folder=labels,
+        label_topic=label_topic,
+        all_lines_labelled=all_lines_labelled,
+        limits=limits,
+        video=video,
+        lanes_bag=lanes_bag,
+    )
+    baseline: Model | Summary | None = None
+    if compare is not None:
+        is_summary = Path(compare).is_dir() or compare.lower().endswith(".json")
+        baseline = (
+            Summary.read(Path(compare)) if is_summary else Model.of(detection.detector(compare), compare)
+        )
+    summary = evaluate_bag(job, Model.of(detection.detector(), detection.weights), out, baseline)
+    print(f"{as_text(summary)}\n\nReport: {out / 'report.html'}")
+    warn(summary.warnings)
+    warn(
+        f"unlike in the baseline, {each}"
+        for each in (summary.baseline.differences if summary.baseline else ())
+    )
+    missed = [check for check in summary.all_checks if not check.passed]
+    for check in missed:
+        print(f"limit missed: {check}", file=sys.stderr)
+    return LIMIT_MISSED if missed else 0

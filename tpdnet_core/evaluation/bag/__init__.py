@@ -1,0 +1,1 @@
+"""Judging the pipeline on a recording."""
