@@ -39,7 +39,7 @@ def main(
     height: int | None = None,
     backgrounds: tuple[Path, ...] = (),
     drive: Literal["video", "frames"] | None = None,
-    options: tyro.conf.OmitArgPrefixes[DriveOptions] = DriveOptions(),
+    driving: tyro.conf.OmitArgPrefixes[DriveOptions] = DriveOptions(),
 ) -> None:
     """Render roads with exact labels: independent frames as a LabelMe data set, or one drive.
 
@@ -66,10 +66,10 @@ def main(
         height = width * 9 // 32 * 2 if height is None else height
         if drive == "video" and (width % 2 or height % 2):
             raise TpdnetError(f"a video needs an even width and height, not {width}x{height}")
-        write_drive(out, Drive(seed, frames, width=width, height=height, **asdict(options)), drive == "video")
+        write_drive(out, Drive(seed, frames, width=width, height=height, **asdict(driving)), drive == "video")
     else:
         if changed := [
-            name for name, value in asdict(options).items() if value != getattr(DriveOptions, name)
+            name for name, value in asdict(driving).items() if value != getattr(DriveOptions, name)
         ]:
             raise TpdnetError(f"--{changed[0].replace('_', '-')} needs --drive video or --drive frames")
         write_dataset(out, frames, seed, 640 if width is None else width, height, backgrounds)

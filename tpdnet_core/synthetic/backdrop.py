@@ -61,4 +61,4 @@ def random_backdrop(rng: Generator, weather: Weather, city: bool) -> Backdrop:
         colour = (land + haze * (weather.haze_bgr - land)).tolist()
         mottle = 1 + 0.12 * (1 - haze) * patch(rng, HEIGHT_PX, WIDTH_PX, 1.0)
         sky = cv2.blendLinear(cv2.merge([mottle * level for level in colour]), sky, cover, 1 - cover)
-    return Backdrop(cv2.convertScaleAbs(sky), WIDTH_PX / 2)
+    return Backdrop(np.asarray(cv2.convertScaleAbs(sky)), WIDTH_PX / 2)

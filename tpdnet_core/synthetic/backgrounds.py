@@ -55,17 +55,15 @@ def cut_photo(image: Image, lanes: Sequence[Lane]) -> Photo | None:
     slopes = (bottoms - tops) / height
     if not slopes.min() < -0.2 < 0.2 < slopes.max():
         return None
-    left, right = (
-        np.where(slopes < 0, slopes, -np.inf).argmax(),
-        np.where(slopes > 0, slopes, np.inf).argmin(),
-    )
+    left = int(np.where(slopes < 0, slopes, -np.inf).argmax())
+    right = int(np.where(slopes > 0, slopes, np.inf).argmin())
     horizon = (tops[left] - tops[right]) / (slopes[right] - slopes[left])
     ahead = tops[left] + slopes[left] * horizon
     cut = int(min(horizon, *(lane.points[:, 1].min() for lane in lanes)))
     if not (0.2 * height < cut < 0.8 * height and 0.2 * width < ahead < 0.8 * width):
         return None
     scale = SCENERY_WIDTH_PX / width
-    scenery = cv2.resize(image[:cut], (SCENERY_WIDTH_PX, max(round(cut * scale), 2)))
+    scenery: Image = np.asarray(cv2.resize(image[:cut], (SCENERY_WIDTH_PX, max(round(cut * scale), 2))))
 
     near = max(lanes[left].points[0, 1], lanes[right].points[0, 1]) - 0.06 * height
     far = horizon + 0.4 * (near - horizon)
@@ -81,5 +79,5 @@ def cut_photo(image: Image, lanes: Sequence[Lane]) -> Photo | None:
 
 
 def _mirrored(photo: Photo) -> Photo:
-    backdrop = Backdrop(cv2.flip(photo.backdrop.pixels, 1), SCENERY_WIDTH_PX - 1 - photo.backdrop.ahead_px)
+    backdrop = Backdrop(photo.backdrop.pixels[:, ::-1].copy(), SCENERY_WIDTH_PX - 1 - photo.backdrop.ahead_px)
     return Photo(backdrop, photo.road)

@@ -47,7 +47,7 @@ def _shapes(rng: Generator, width: int, height: int) -> Image:
             sides = rng.normal(0, size / 2, (2, 2))
             sketch.shape((centre + np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) @ sides).tolist(), _colour(rng))
     shading = 1 + 0.1 * cv2.resize(patch(rng, 24, 40, 2.0), (width, height))
-    return cv2.convertScaleAbs(cv2.blur(sketch.pixels[..., :3], (2, 2)) * shading[..., None])
+    return np.asarray(cv2.convertScaleAbs(cv2.blur(sketch.pixels[..., :3], (2, 2)) * shading[..., None]))
 
 
 def _tiling(rng: Generator) -> Sprite:
@@ -96,4 +96,4 @@ def _room(rng: Generator, width: int, height: int) -> Image:
     canvas = np.full((view.height, view.width, 4), 90, np.uint8)
     for panel, region, pixels in warp_panels(panels, view):
         blend(canvas[region], cv2.transform(pixels, np.diag([*(panel.gain * np.ones(3)), 1])))
-    return cv2.cvtColor(optics.distort(canvas), cv2.COLOR_BGRA2BGR)
+    return np.asarray(cv2.cvtColor(optics.distort(canvas), cv2.COLOR_BGRA2BGR))

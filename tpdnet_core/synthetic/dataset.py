@@ -17,7 +17,7 @@ from tpdnet_core.synthetic.layout import Layout, Setting, random_layout
 from tpdnet_core.synthetic.markings import random_markings
 from tpdnet_core.synthetic.noise import pick
 from tpdnet_core.synthetic.roadside import Roadside
-from tpdnet_core.synthetic.scene import Scene
+from tpdnet_core.synthetic.scene import FLAT_SIGHT_M, Scene
 from tpdnet_core.synthetic.surface import random_surface
 from tpdnet_core.synthetic.vehicles import random_traffic
 from tpdnet_core.synthetic.view import Optics, Pose, View, check_size, random_camera
@@ -29,6 +29,8 @@ LEAST_RADIUS_M: dict[Setting, float] = {"highway": 160, "city": 110, "country": 
 ASPECTS = {4 / 3: 1.2, 16 / 9: 5, 2.2: 1, 1640 / 590: 2.8}
 NO_ROAD_SHARE = 0.05
 PHOTO_SHARE = 0.5
+TUNNEL_SHARE = 0.15
+"""Of the nights without a photograph."""
 FURNISHED_M = 150.0
 
 
@@ -53,15 +55,28 @@ def render_random(
     view = View(optics.canvas, mounting, random_course(rng, LEAST_RADIUS_M[setting]), pose)
     backdrop = _lit(photo, weather) if photo else random_backdrop(rng, weather, setting == "city")
     windscreen = random_windscreen(rng, weather, width, height, camera.horizon_px(mounting) / height)
-    scene = Scene(layout, surface, weather, backdrop, optics, windscreen, rng.normal(0, 0.3))
-
-    panels = Roadside(rng, layout, surface, weather, FURNISHED_M).panels(
-        sparse=bool(photo) and setting != "city"
+    scene = Scene(
+        layout,
+        surface,
+        weather,
+        backdrop,
+        optics,
+        windscreen,
+        glare_bearing=rng.normal(0, 0.3),
+        softness_px=rng.uniform(0.45, 0.9),
+        sharpening=rng.uniform(-0.5, 0.9) * (rng.random() < 0.5),
     )
-    panels += random_markings(rng, layout, 70.0)
+
+    roadside = Roadside(rng, layout, surface, weather, FURNISHED_M, photo.backdrop.pixels if photo else None)
+    panels = (
+        roadside.tunnel()
+        if weather.sky == "night" and not photo and rng.random() < TUNNEL_SHARE
+        else roadside.panels()
+    )
+    panels += random_markings(rng, layout, surface, FLAT_SIGHT_M)
     for vehicle in random_traffic(rng, layout, surface, pose.t_m):
         panels += vehicle.panels(weather)
-    labels = label_view(camera, view, layout, weather, pose.t_m)
+    labels = label_view(scene, view, pose.t_m)
     return scene.render(view, panels), [replace(label.lane, track_id=0) for label in labels]
 
 
@@ -77,4 +92,4 @@ def _lit(photo: Photo, weather: Weather) -> Backdrop:
     """The photograph's scenery, dimmed and veiled to suit the weather."""
     haze = weather.haze(120.0)
     matrix = np.column_stack([np.diag(weather.ground_gain * (1 - haze)), haze * weather.haze_bgr])
-    return replace(photo.backdrop, pixels=cv2.transform(photo.backdrop.pixels, matrix))
+    return replace(photo.backdrop, pixels=np.asarray(cv2.transform(photo.backdrop.pixels, matrix)))

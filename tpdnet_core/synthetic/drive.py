@@ -102,7 +102,7 @@ class Drive:
         self._scene = Scene(layout, surface, weather, backdrop, Optics(self.camera))
         length_m = SPEED_M_PER_S * frames / fps + SIGHT_M
         panels = Roadside(rng, layout, surface, weather, length_m).panels()
-        self._panels = sorted([*panels, *random_markings(rng, layout, length_m)], key=_place_m)
+        self._panels = sorted([*panels, *random_markings(rng, layout, surface, length_m)], key=_place_m)
 
     def __len__(self) -> int:
         return self.frames
@@ -119,7 +119,7 @@ class Drive:
         panels = self._panels[first:last]
         for vehicle in self._vehicles(stamp_s) if self._traffic else ():
             panels += vehicle.panels(scene.weather)
-        labels = label_view(self.camera, view, scene.layout, scene.weather, pose.t_m)
+        labels = label_view(scene, view, pose.t_m)
         lines = [_on_ground(label, pose) for label in labels]
         road = Road(lines, self._ego_lane(view, pose), "", pitch_rad, self.mounting.ground_z_m)
         return DriveFrame(scene.render(view, panels), stamp_s, [label.lane for label in labels], road)

@@ -34,8 +34,8 @@ class Ground:
     """How much of s and of t the pixel spans."""
 
 
-def trace_ground(view: View) -> Ground:
-    """Follow each pixel's ray to the ground."""
+def trace_ground(view: View, smear_m: float) -> Ground:
+    """Follow each pixel's ray to the ground, which moves `smear_m` during the exposure."""
     stretch, (x_m, y_m, _) = view.stretch, view.position_m
     top = int(np.clip(view.crest_row(np.array([0, view.width])).min() - 1, 0, view.height - 2))
     columns = np.arange(view.width, dtype=np.float32)
@@ -59,7 +59,7 @@ def trace_ground(view: View) -> Ground:
     s_m += forward
     t_m = aside * cos - half_bend * np.minimum(forward * forward, 400)
     cover = np.clip((view.crest_slope - slope) * view.focal_px + 0.5, 0, 1)
-    return Ground(top, cover, range_m, bearing, s_m, t_m, _step(s_m), _step(t_m))
+    return Ground(top, cover, range_m, bearing, s_m, t_m, _step(s_m) + smear_m, _step(t_m))
 
 
 def _step(values: Map) -> Map:

@@ -9,8 +9,8 @@ from tpdnet_core.geometry import left_to_right
 from tpdnet_core.lane import Lane
 from tpdnet_core.road.camera import Camera
 from tpdnet_core.synthetic.layout import LINE_TYPES, Layout, Line
+from tpdnet_core.synthetic.scene import Scene
 from tpdnet_core.synthetic.view import View
-from tpdnet_core.synthetic.weather import Weather
 
 LINES_PER_SIDE = 3
 MAX_RANGE_M = 110.0
@@ -18,7 +18,7 @@ NIGHT_RANGE_M = 55.0
 NARROWEST_LANE = 0.032
 """Labels end where a lane of 3.6 m is this share of the image's width."""
 SHORTEST_LINE = 0.03
-"""Of the image's height. A line that spans fewer rows has no label."""
+"""Of the image's height. A line that spans fewer rows, or rises less above the bonnet, has no label."""
 POINTS = 32
 
 
@@ -32,8 +32,11 @@ class Label:
     """(n, 3): the lane's points in the view's local frame."""
 
 
-def label_view(camera: Camera, view: View, layout: Layout, weather: Weather, ego_t_m: float) -> list[Label]:
+def label_view(scene: Scene, view: View, ego_t_m: float) -> list[Label]:
     """The lines nearest to the vehicle, left to right. They run through gaps, vehicles and the bonnet."""
+    camera, layout, weather = scene.optics.camera, scene.layout, scene.weather
+    bonnet_px = scene.windscreen.bonnet_px if scene.windscreen else 0
+    lowest_end_px = (1 - SHORTEST_LINE) * camera.height - bonnet_px
     range_m = min(
         camera.fx * 3.6 / (NARROWEST_LANE * camera.width),
         NIGHT_RANGE_M if weather.sky == "night" else MAX_RANGE_M,
@@ -49,7 +52,8 @@ def label_view(camera: Camera, view: View, layout: Layout, weather: Weather, ego
     labels = {}
     for rank, (_, number) in enumerate(left_to_right_at_ego):
         position, line = rank - on_left + (rank >= on_left), layout.lines[number]
-        if abs(position) <= LINES_PER_SIDE and (traced := _trace(camera, view, layout, line, s_m)):
+        traced = _trace(camera, view, layout, line, s_m) if abs(position) <= LINES_PER_SIDE else None
+        if traced and traced[0][-1, 1] < lowest_end_px:
             lane = Lane(traced[0], type=LINE_TYPES[line.style], track_id=number + 1, position=position)
             labels[lane] = Label(lane, traced[1])
     return [labels[lane] for lane in left_to_right(list(labels))]

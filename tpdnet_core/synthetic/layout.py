@@ -47,6 +47,10 @@ class Line:
     phase_m: float
     wear: float
     """0 is fresh; at 1 about half of the paint is gone."""
+    studs: bool = False
+    """A reflector sits in each gap."""
+    black_tails: bool = False
+    """A black dash follows each bright one, as on pale concrete."""
     start_m: float = -np.inf
     end_m: float = np.inf
     branches: bool = False
@@ -109,9 +113,9 @@ def painted_lines(
     """A line on each border, all from the same paint pots. `yellow` is the index of the yellow one."""
     dash_m, period_m = pick(rng, DASH_AND_PERIOD_M[setting])
     width_m, phase_m = rng.uniform(0.1, 0.19), rng.uniform(0, period_m)
-    white = tinted(rng, rng.uniform(195, 250), 0.015)
+    white = tinted(rng, rng.uniform(200, 250), 0.015)
     amber = np.array([rng.uniform(30, 125), rng.uniform(165, 200), rng.uniform(210, 245)])
-    in_step = rng.random() < 0.5
+    in_step, studs, black_tails = (rng.random(3) < (0.5, 0.25, 0.06)).tolist()
     return tuple(
         Line(
             t_m=float(t_m),
@@ -122,6 +126,8 @@ def painted_lines(
             period_m=period_m,
             phase_m=phase_m if in_step else rng.uniform(0, period_m),
             wear=wear * rng.uniform(0.6, 1),
+            studs=studs or style == "dots",
+            black_tails=black_tails and style == "dashed",
         )
         for index, (t_m, style) in enumerate(zip(borders_m, styles, strict=True))
     )
@@ -146,8 +152,13 @@ def random_layout(rng: Generator, setting: Setting) -> Layout:
         styles[0] = styles[-1]
         styles[oncoming] = pick(rng, {"double": 4, "dashed": 3, "solid": 2, "solid and dashed": 1})
     yellow = oncoming if rng.random() < (0.6 if two_way else 0.4) else None
-    wear = pick(rng, {0.15: 4, 0.5: 3.5, 0.85: 2, 1.1: 0.7})
+    wear = pick(rng, {0.15: 3, 0.5: 3.5, 0.85: 2.5, 1.15: 1.2})
     lines = painted_lines(rng, setting, borders, styles, yellow, wear)
+    if setting == "city" and lanes > 1 and rng.random() < 0.14:
+        bus_lane = painted_lines(
+            rng, setting, borders[-2:-1], [pick(rng, {"dashed": 2, "solid": 1})], 0, wear
+        )[0]
+        lines = (*lines[:-2], replace(bus_lane, width_m=0.22, dash_m=4, period_m=8), lines[-1])
     if rng.random() < {"highway": 0.0, "city": 0.18, "country": 0.2}[setting]:
         lines = lines[:-1] if not two_way else lines[1:-1]
     if setting != "highway" and rng.random() < 0.04:

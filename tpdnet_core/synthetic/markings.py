@@ -11,8 +11,9 @@ from tpdnet_core.synthetic.layout import Layout
 from tpdnet_core.synthetic.noise import pick
 from tpdnet_core.synthetic.panels import Layer, Panel, Sprite, lying
 from tpdnet_core.synthetic.sketch import Sketch
+from tpdnet_core.synthetic.surface import Surface
 
-VARIANTS = 24
+VARIANTS = 72
 SIZES_M = {
     "arrow": (1.3, 5.5),
     "word": (2.2, 4.0),
@@ -27,7 +28,7 @@ SIZES_M = {
 
 @cache
 def marking(kind: str, variant: int) -> Sprite:
-    """One of SIZES_M, or a "zebra" of four stripes, a "bar" or a "chevron"."""
+    """One of SIZES_M, or a "zebra" of four stripes, a "bar", a "hatch" or a "chevron"."""
     rng = np.random.default_rng([8, variant])
     sketch, white = Sketch(rng, 128, 192), rng.uniform(190, 240)
     wear = rng.uniform(0.05, 0.7)
@@ -47,6 +48,9 @@ def marking(kind: str, variant: int) -> Sprite:
         sketch.stroke([(0.5, 0.04), (0.93, 0.5), (0.5, 0.96), (0.07, 0.5), (0.5, 0.04)], white, 12)
     elif kind == "chevron":
         sketch.shape([(0, 0.7), (0.5, 0), (1, 0.7), (1, 1), (0.5, 0.3), (0, 1)], white)
+    elif kind == "hatch":
+        for top in np.arange(0, 0.9, 0.25):
+            sketch.shape([(0, top), (1, top + 0.17), (1, top + 0.22), (0, top + 0.05)], white)
     elif kind == "zebra":
         for left in np.arange(0.06, 1, 0.25):
             sketch.box(left, 0, left + 0.11, 1, white)
@@ -66,14 +70,14 @@ def marking(kind: str, variant: int) -> Sprite:
             sketch.stroke(np.column_stack([np.linspace(0, 1, 12), y]), 30)
     else:
         y = np.linspace(0, 1, 12)
-        for x in (0.1, 0.85):
-            sketch.stroke(np.column_stack([x + 0.1 * (y - 0.5) ** 2 * (variant % 5 - 2), y]), 30, 10)
+        for track in (0.1, 0.85):
+            sketch.stroke(np.column_stack([track + 0.1 * (y - 0.5) ** 2 * (variant % 5 - 2), y]), 30, 10)
         wear = 1.0
         sketch.pixels[..., 3] //= 2
     return sketch.sprite(0.05, wear=wear)
 
 
-def random_markings(rng: Generator, layout: Layout, length_m: float) -> Iterator[Panel]:
+def random_markings(rng: Generator, layout: Layout, surface: Surface, length_m: float) -> Iterator[Panel]:
     """The markings from s = 0 to `length_m`."""
 
     def laid(
@@ -85,7 +89,7 @@ def random_markings(rng: Generator, layout: Layout, length_m: float) -> Iterator
     city, left, right = layout.setting == "city", layout.borders_m[0], layout.borders_m[-1]
     for s_m in rng.uniform(0, length_m, rng.poisson(length_m / (70 if city else 260))):
         kind = pick(rng, {"arrow": 6, "word": 2.5, "diamond": 1})
-        if s_m < layout.junction_m - 6:
+        if layout.lines and s_m < layout.junction_m - 6:
             yield from (
                 laid(kind, s_m, t_m, SIZES_M[kind]) for t_m in layout.centres_m if rng.random() < 0.75
             )
@@ -100,6 +104,10 @@ def random_markings(rng: Generator, layout: Layout, length_m: float) -> Iterator
         crossings = [layout.junction_m + 2, layout.junction_m + JUNCTION_M[1]]
     for s_m in crossings:
         yield from (laid("zebra", s_m, t_m, (4, 4.5), variant) for t_m in np.arange(right + 1.5, left, 4))
+    shoulder_m = right - surface.kerbs_m[-1]
+    if shoulder_m > 1.5 and not layout.branch and rng.random() < 0.15:
+        for s_m in np.arange(0, min(length_m, layout.junction_m), 10.0):
+            yield laid("hatch", s_m, right - shoulder_m / 2, (shoulder_m - 0.3, 10), variant)
     if layout.branch and rng.random() < 0.7:
         side, lane_m = layout.branch.side, left - layout.borders_m[1]
         for s_m in np.arange(0, 70, 4.0):

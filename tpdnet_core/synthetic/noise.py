@@ -1,6 +1,9 @@
 """Random choices, and the noise tiles from which every texture is made."""
 
+from bisect import bisect
+from collections.abc import Mapping
 from functools import cache
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -15,10 +18,10 @@ TILE_PX = 256
 TILES = 8
 
 
-def pick(rng: Generator, weights: dict[Option, float]) -> Option:
+def pick(rng: Generator, weights: Mapping[Option, float]) -> Option:
     """One key, with a chance in proportion to its value."""
-    bounds = np.cumsum(list(weights.values()))
-    return list(weights)[int(np.searchsorted(bounds, rng.uniform(0, bounds[-1])))]
+    bounds = list(accumulate(weights.values()))
+    return list(weights)[bisect(bounds, rng.random() * bounds[-1])]
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

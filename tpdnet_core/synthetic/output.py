@@ -16,8 +16,9 @@ from tpdnet_core.lane import Image, Lane
 from tpdnet_core.media.images import write_image
 from tpdnet_core.media.video import VideoWriter
 from tpdnet_core.synthetic.backgrounds import Backgrounds
-from tpdnet_core.synthetic.dataset import render_random
+from tpdnet_core.synthetic.dataset import ASPECTS, render_random
 from tpdnet_core.synthetic.drive import Drive, DriveFrame
+from tpdnet_core.synthetic.view import check_size
 
 FRAMES_PER_FOLDER = 100
 """A folder counts as one drive when a validation split is carved out."""
@@ -28,6 +29,7 @@ def write_dataset(
 ) -> None:
     """Frame n depends on `seed` and n alone, so a longer run begins with the frames of a shorter one."""
     refuse_existing(out)
+    check_size(width, round(width / max(ASPECTS)) if height is None else height)
     photos = Backgrounds(backgrounds) if backgrounds else None
     for index in tqdm(range(frames), unit="frame", disable=None):
         path = out / f"seed{seed}_{index // FRAMES_PER_FOLDER:04d}" / f"{index:06d}.jpg"

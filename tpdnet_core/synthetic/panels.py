@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from tpdnet_core.synthetic.course import SIGHT_M
 from tpdnet_core.synthetic.view import View
 
-Canvas = NDArray[np.uint8]
-"""Height x width x 4, BGRA. Four channels are quicker than three in OpenCV."""
+Canvas = NDArray
+"""Height x width x 4, BGRA in uint8. Four channels are quicker than three in OpenCV."""
 NEAR_M = 0.2
 
 
@@ -23,7 +23,7 @@ class Sprite:
         """`bgr` is (h, w, 3) in 0..255 and `alpha` is (h, w) in 0..1. An additive one hides nothing."""
         cover = np.broadcast_to(np.clip(alpha, 0, 1), bgr.shape[:2])[..., None].astype(np.float32)
         pixels = np.dstack([np.clip(bgr, 0, 255) * cover, cover * (0 if additive else 255)])
-        self._sizes = {(0, 0): pixels.astype(np.uint8)}
+        self._sizes: dict[tuple[int, int], Canvas] = {(0, 0): pixels.astype(np.uint8)}
 
     def reduced(self, width_px: float, height_px: float) -> Canvas:
         """Premultiplied BGRA, halved until it is about that size."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from tpdnet_core.lane import Image
 from tpdnet_core.synthetic import roadside_art as art
 from tpdnet_core.synthetic.ground import JUNCTION_M, STREET_LIGHT_SPACING_M
 from tpdnet_core.synthetic.layout import Layout, Setting
@@ -32,9 +33,29 @@ class Roadside:
     surface: Surface
     weather: Weather
     length_m: float
+    scenery: Image | None = None
+    """The photograph behind the road. It is left some room, and lends its texture to banks and hedges."""
 
-    def panels(self, sparse: bool = False) -> list[Panel]:
-        """`sparse` leaves room for a photograph of real scenery."""
+    def tunnel(self) -> list[Panel]:
+        """Walls with a painted band, and a ceiling with strips of light."""
+        rng, panels = self.rng, list[Panel]()
+        wall, band_m, lit_m = art.barrier("concrete", self._variant()), rng.uniform(0.6, 2), rng.uniform(1, 9)
+        for side in (1, -1):
+            panels += self._ribbon(side, wall, Layer.ROADSIDE, 0.6, 0, 5.5)
+            panels += self._ribbon(side, art.barrier("rail", self._variant()), Layer.BARRIER, 0.55, 0, band_m)
+            panels += self._barrier(side, "kerb")
+        for s_m in np.arange(-5, self.length_m, SECTION_M).tolist():
+            far = s_m + SECTION_M
+            panels.append(
+                Panel(lying(s_m, 0, 60, SECTION_M, 5.5), art.plain(), Layer.ROADSIDE, far + 20, 0.3)
+            )
+            for side in (1, -1):
+                strip = lying(s_m, self._t_m(side, s_m, -1), 0.3, lit_m, 5.4)
+                panels.append(Panel(strip, art.plain(), Layer.ROADSIDE, far, glows=True))
+        return panels
+
+    def panels(self) -> list[Panel]:
+        """The open road."""
         rng, setting = self.rng, self.layout.setting
         panels: list[Panel] = []
         for side in (1, -1):
@@ -42,16 +63,18 @@ class Roadside:
             if kind != "none":
                 panels += self._barrier(side, kind)
             beyond_m = rng.uniform(12, 17) if side > 0 and self.surface.divided else 0.0
-            chance = 0.35 if sparse else 1.0
+            chance = 1.0 if self.scenery is None else 0.65 if setting == "city" else 0.3
             if rng.random() < chance * (0.85 if setting == "city" else 0.08):
                 panels += self._buildings(side, beyond_m + rng.uniform(4, 14))
             if rng.random() < chance * 0.7:
                 panels += self._trees(side, beyond_m * (rng.random() < 0.7) + log_uniform(rng, 1.5, 8))
-            if rng.random() < chance * 0.45:
+            if rng.random() < 0.42:
                 panels += self._thicket(side, log_uniform(rng, 0.5, 7), low=setting == "city" or beyond_m > 0)
             if self.weather.street_light_gain.any() or rng.random() < 0.4:
                 panels += self._street_lights(side)
             panels += self._signs_and_people(side)
+        for s_m in self._places(500):
+            panels += self._gantry(s_m)
         for s_m in self._places(900):
             panels += self._bridge(s_m)
         if self.weather.shadow:
@@ -107,6 +130,8 @@ class Roadside:
     def _thicket(self, side: int, foot_m: float, low: bool) -> Iterator[Panel]:
         height_m = self.rng.uniform(0.8, 1.8) if low else log_uniform(self.rng, 1.5, 12)
         sprite, lean_m = art.thicket(self._variant()), height_m * self.rng.uniform(0, 1.2)
+        if self.scenery is not None:
+            sprite = art.photo_thicket(self.rng, self.scenery)
         return self._ribbon(side, sprite, Layer.ROADSIDE, min(foot_m, 1) if low else foot_m, lean_m, height_m)
 
     def _trees(self, side: int, from_kerb_m: float) -> Iterator[Panel]:
@@ -166,6 +191,15 @@ class Roadside:
             corners = facing(s_m, self._t_m(side, s_m, rng.uniform(-0.5, 2.5)), 0.7, 1.72)
             yield Panel(corners, art.figure(self._variant()), Layer.TRAFFIC, s_m)
 
+    def _gantry(self, s_m: float) -> Iterator[Panel]:
+        left, right = self._t_m(1, s_m, 0.5), self._t_m(-1, s_m, 0.5)
+        for t_m in (left, right):
+            yield from self._pole(s_m, t_m, 6.5, 0.5)
+        beam = facing(s_m, (left + right) / 2, left - right, 6.5, 6.1)
+        yield from self._with_shadow(Panel(beam, art.plain(), Layer.ROADSIDE, s_m, 0.5))
+        board = facing(s_m, self.rng.uniform(right + 1, left - 1), 4.5, 8, 5.3)
+        yield from self._with_shadow(Panel(board, art.sign(self._variant()), Layer.ROADSIDE, s_m))
+
     def _bridge(self, s_m: float) -> Iterator[Panel]:
         rng = self.rng
         width_m, grey = rng.uniform(4, 22), rng.uniform(0.3, 0.7)
@@ -187,5 +221,5 @@ def lamp_panels(
     corners = facing(s_m, t_m, 2 * halo_m, z_m + halo_m, z_m - halo_m)
     yield Panel(corners, art.glow(), layer, s_m - 0.01, bgr_gain, glows=True)
     if weather.wet:
-        streak = facing(s_m, t_m, 1.6 * halo_m, 1, -3 - 2 * z_m)
+        streak = facing(s_m, t_m, 2.4 * halo_m, 0.4, -1.2 - 1.6 * z_m)
         yield Panel(streak, art.glow(), Layer.BARRIER, s_m, 0.5 * bgr_gain, glows=True)

@@ -1,4 +1,4 @@
-"""Sprites of what stands beside a road. Each is a function of its variant number alone, and is cached."""
+"""Sprites of what stands beside a road. A cached one depends on its variant number alone."""
 
 from functools import cache
 
@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from tpdnet_core.lane import Image
 from tpdnet_core.synthetic.noise import Map, patch, pick, tinted
 from tpdnet_core.synthetic.panels import Sprite
 from tpdnet_core.synthetic.sketch import Sketch
 
-VARIANTS = 48
+VARIANTS = 96
 LEAVES = {(45, 90, 60): 4, (40, 62, 45): 3, (60, 120, 100): 2, (60, 95, 120): 1}
 WALLS = {(165, 172, 178): 4, (130, 160, 185): 2, (85, 100, 145): 2, (150, 130, 110): 1.5, (215, 215, 215): 2}
 SIGNS = {(150, 80, 20): 3, (70, 115, 20): 3, (40, 40, 190): 2, (40, 190, 230): 1, (225, 225, 225): 1}
@@ -40,7 +41,8 @@ def soft_box() -> Sprite:
 
 
 def _foliage(rng: Generator, density: Map, bgr: tuple[int, int, int]) -> tuple[np.ndarray, Map]:
-    clumps, leaves = patch(rng, *density.shape, 1.5), patch(rng, *density.shape, 0.5)
+    height, width = density.shape
+    clumps, leaves = patch(rng, height, width, 1.5), patch(rng, height, width, 0.5)
     light = np.exp(0.3 * (np.roll(clumps, -3, axis=0) - clumps) + 0.2 * clumps + 0.22 * leaves)
     light *= np.linspace(1.2, 0.6, len(light))[:, None]
     return light[..., None] * tinted(rng, bgr, 0.08), np.clip(
@@ -81,12 +83,21 @@ def thicket(variant: int) -> Sprite:
     return Sprite(*_foliage(rng, density, (85, 115, 135) if variant % 4 == 0 else pick(rng, LEAVES)))
 
 
+def photo_thicket(rng: Generator, scenery: Image) -> Sprite:
+    """A piece of a photograph from just above its horizon, mirrored so that it repeats, with a ragged top."""
+    height, width = scenery.shape[:2]
+    left = int(rng.choice([0, 0.1, 0.65, 0.75]) * width)
+    piece = cv2.resize(scenery[height // 2 :, left : left + width // 4], (96, 64))
+    outline = np.linspace(-2, 24, 64)[:, None] + patch(rng, 64, 192, 1.5)
+    return Sprite(np.hstack([piece, piece[:, ::-1]]), outline)
+
+
 @cache
 def facade(variant: int, night: bool) -> Sprite:
     """Storeys of windows over a row of shops. The night's version brings its own light."""
     rng = np.random.default_rng([3, variant])
     sketch, dim = Sketch(rng, 192, 192), 0.16 if night else 1.0
-    wall, glass = tinted(rng, pick(rng, WALLS), 0.05) * dim, tinted(rng, (85, 72, 60), 0.1) * dim
+    wall, glass = tinted(rng, pick(rng, WALLS), 0.025) * dim, tinted(rng, (85, 72, 60), 0.1) * dim
     sketch.box(0, 0, 1, 1, wall)
     storeys, bays = int(rng.integers(3, 10)), int(rng.integers(4, 11))
     wide, tall = rng.uniform(0.45, 1), rng.uniform(0.4, 0.75)

@@ -33,6 +33,9 @@ class Scene:
     windscreen: Windscreen | None = None
     glare_bearing: float = 0.0
     """Where the sheen on the road is brightest, in metres to the left for each metre ahead."""
+    softness_px: float = 0.55
+    sharpening: float = 0.0
+    """Positive gives the dark halos of a dash camera's edges; negative gives bloom."""
 
     def render(self, view: View, panels: Sequence[Panel]) -> Image:
         """The camera's image."""
@@ -44,10 +47,13 @@ class Scene:
         frame = self.optics.distort(canvas)
         if self.windscreen:
             self.windscreen.draw(frame)
-        return cv2.GaussianBlur(cv2.cvtColor(frame, cv2.COLOR_BGRA2BGR), (3, 3), 0.55)
+        image = cv2.GaussianBlur(cv2.cvtColor(frame, cv2.COLOR_BGRA2BGR), (3, 3), self.softness_px)
+        if self.sharpening:
+            image = cv2.addWeighted(image, 1 + self.sharpening, cv2.blur(image, (5, 5)), -self.sharpening, 0)
+        return np.asarray(image)
 
     def _draw_ground(self, canvas: Canvas, view: View, panels: Sequence[Panel]) -> None:
-        ground = trace_ground(view)
+        ground = trace_ground(view, self.weather.smear_m)
         flat, shade = np.zeros_like(canvas), np.zeros(canvas.shape[:2], np.uint8)
         colours = flat[ground.top :]
         colours[:], gain = bare_ground(ground, self.layout, self.surface)
@@ -69,11 +75,11 @@ class Scene:
     def _lighting(self, panel: Panel, view: View) -> np.ndarray:
         """The (4, 4) matrix that lights a panel's premultiplied pixels, and veils them in haze."""
         weather, range_m = self.weather, max(panel.s_m - view.s_m, 1.0)
-        haze = weather.haze(range_m)
+        haze = float(weather.haze(range_m))
         beam = (
             weather.headlights * (0.45 if panel.layer >= Layer.BARRIER else 0.1) / (1 + (range_m / 17) ** 2)
         )
-        matrix = np.eye(4)
-        matrix[:3, :3] *= panel.gain * (1 - haze) * (1 if panel.glows else weather.upright_gain + beam)
-        matrix[:3, 3] = haze * weather.haze_bgr / 255
+        matrix = np.zeros((4, 4))
+        matrix.flat[:15:5] = panel.gain * (1 - haze) * (1 if panel.glows else weather.upright_gain + beam)
+        matrix[:3, 3], matrix[3, 3] = weather.haze_bgr * (haze / 255), 1
         return matrix

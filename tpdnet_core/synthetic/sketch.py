@@ -52,13 +52,21 @@ class Sketch:
                 colour
             )
 
-    def sprite(self, dirt: float = 0.05, fade: float = 0.0, wear: float = 0.0) -> Sprite:
-        """`dirt` mottles the colours, `fade` darkens them downward, and `wear` eats into the shape."""
+    def sprite(self, dirt: float = 0.05, fade: float = 0.0, wear: float = 0.0, gloss: float = 0.0) -> Sprite:
+        """`dirt` mottles the colours, `fade` darkens them downward, and `wear` eats into the shape.
+
+        `gloss` adds level reflections of so many grey levels.
+        """
         height, width = self.pixels.shape[:2]
         noise = patch(self.rng, height, width, 1.5)
         gain = 1 + dirt * noise + fade * np.linspace(0.5, -0.5, height, dtype=np.float32)[:, None]
         alpha = self.pixels[..., 3] / np.float32(255) * np.clip(1 - wear * (0.6 + 0.3 * noise), 0, 1)
-        return Sprite(self.pixels[..., :3] * gain[..., None], alpha)
+        colours = self.pixels[..., :3] * gain[..., None]
+        if gloss:
+            mirrored = cv2.resize(patch(self.rng, height // 2, width // 12, 1.5), (width, height))
+            fading = np.linspace(1, 0, height, dtype=np.float32)[:, None]
+            colours += (gloss * np.maximum(mirrored + 0.3, 0) * fading)[..., None] * (1.1, 1, 0.9)
+        return Sprite(colours, alpha)
 
 
 def _opaque(colour: ArrayLike) -> tuple[float, ...]:

@@ -51,7 +51,7 @@ def random_surface(rng: Generator, layout: Layout, photo: Map | None = None) -> 
     t = np.arange(-REACH_M, REACH_M, STEP_M)
     city = layout.setting == "city"
     concrete = rng.random() < (0.3 if layout.setting == "highway" else 0.08)
-    road = tinted(rng, rng.uniform(125, 175) if concrete else rng.uniform(60, 145), 0.018)
+    road = tinted(rng, rng.uniform(115, 165) if concrete else rng.uniform(60, 145), 0.018)
     colours = np.empty((len(t), 4))
 
     def between(one_m: float, other_m: float) -> slice:
@@ -110,6 +110,9 @@ def _traffic_marks(rng: Generator, layout: Layout, t: NDArray, concrete: bool) -
     gain = 1 + rng.normal(0, 0.09) * np.exp(-(((from_centre - 0.85) / rng.uniform(0.2, 0.45)) ** 2))
     gain -= rng.uniform(0, 0.14) * np.exp(-((from_centre / 0.35) ** 2))
     gain += rng.uniform(0, 0.025) * patch(rng, 1, len(t), 1.0)[0]
+    if rng.random() < 0.1:  # Lines of an earlier layout, ground off.
+        from_old = np.abs(t[:, None] - layout.borders_m - rng.uniform(0.6, 3)).min(axis=1)
+        gain += rng.uniform(-0.2, 0.07) * (from_old < rng.uniform(0.06, 0.15))
     if concrete or rng.random() < 0.25:
         shift = rng.uniform(-0.4, 0.4) if rng.random() < 0.7 else rng.uniform(0.6, 2.8)
         for border in layout.borders_m:

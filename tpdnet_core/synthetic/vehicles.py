@@ -17,9 +17,9 @@ from tpdnet_core.synthetic.sketch import Sketch
 from tpdnet_core.synthetic.surface import Surface
 from tpdnet_core.synthetic.weather import Weather
 
-VARIANTS = 40
+VARIANTS = 80
 PAINTS = {
-    (230, 230, 228): 4,
+    (215, 215, 212): 4,
     (165, 162, 158): 3,
     (32, 30, 28): 4,
     (85, 82, 80): 2,
@@ -44,6 +44,7 @@ class Body:
 
 BODIES = {
     "car": Body(1.8, 4.5, 0.98, 1.44, boot_m=0.5, rake_m=0.7),
+    "hatchback": Body(1.72, 4.0, 0.95, 1.5, boot_m=0.08, rake_m=0.55),
     "van": Body(1.9, 4.7, 1.12, 1.78, boot_m=0.03, rake_m=0.3),
     "bus": Body(2.5, 11.0, 3.1, 3.1),
     "lorry": Body(2.5, 10.0, 3.7, 3.7),
@@ -146,8 +147,11 @@ def _livery(kind: str, variant: int, oncoming: bool) -> Livery:
     end.box(0.01, y(0.56), 0.99, y(0.53), paint * 0.45)
     end.box(0.04, y(rng.uniform(0.35, 0.5)), 0.96, y(0.27), trim * 0.6)
     lamp_width, lamp_m = rng.uniform(0.1, 0.27), rng.uniform(0.8, 0.92)
-    side.box(0, 0, 1, y(0.22), paint)
-    side.box(0, y(0.36), 1, y(0.22), trim * 0.7)
+    side.shape(
+        [(0, 0), (0.93, 0), (1, 0.3), (1, y(0.35)), (0.96, y(0.22)), (0.05, y(0.22)), (0, y(0.36))], paint
+    )
+    side.box(0.05, y(0.36), 0.96, y(0.22), trim * 0.7)
+    side.box(0, y(lamp_m), 0.06, y(lamp_m - 0.14), lamp)
     side.box(0, y(0.8), 1, y(0.77), paint * 1.2 + 15)
     if kind == "bus":
         end.box(0.08, y(2.75), 0.92, y(1.8), glass)
@@ -182,10 +186,10 @@ def _livery(kind: str, variant: int, oncoming: bool) -> Livery:
         for left, right in panes:
             sketch.box(left, 0.13, right, 0.88, glass)
     sprites = (
-        end.sprite(0.06, 0.4),
-        side.sprite(0.09, 0.4),
-        end_window.sprite(0.1, 0.3),
-        side_window.sprite(0.1),
+        end.sprite(0.05, 0.6, gloss=22),
+        side.sprite(0.06, 0.6, gloss=35),
+        end_window.sprite(0.07, 0.3, gloss=45),
+        side_window.sprite(0.07, gloss=45),
     )
     return Livery(paint, *sprites)
 
@@ -193,7 +197,7 @@ def _livery(kind: str, variant: int, oncoming: bool) -> Livery:
 def random_vehicle(
     rng: Generator, s_m: float, t_m: float, oncoming: bool = False, layer: Layer = Layer.TRAFFIC
 ) -> Vehicle:
-    kind = pick(rng, {"car": 5.5, "van": 3, "bus": 0.6, "lorry": 0.9})
+    kind = pick(rng, {"car": 4.5, "hatchback": 1.5, "van": 2.5, "bus": 0.6, "lorry": 0.6})
     return Vehicle(kind, int(rng.integers(VARIANTS)), s_m, t_m, oncoming, layer)
 
 

@@ -31,6 +31,8 @@ class Weather:
     sheen: float
     """The sky's or the sun's reflection on the road, in grey levels."""
     wet: bool
+    smear_m: float
+    """How far the vehicle moves during an exposure."""
 
     @property
     def dark(self) -> bool:
@@ -48,7 +50,7 @@ def random_weather(rng: Generator, sky: Sky, street_lights: bool) -> Weather:
         "overcast": rng.uniform(0.6, 1.1),
         "rain": rng.uniform(0.5, 0.9),
         "dusk": rng.uniform(0.3, 0.6),
-        "night": rng.uniform(0.04, 0.2),
+        "night": rng.uniform(0.05, 0.24),
     }[sky]
     gain = tinted(rng, level, 0.02) * (1 + rng.normal(0, 0.05) * np.array([-1, 0, 1]))
     lamp = np.array([rng.uniform(0.35, 0.6), rng.uniform(0.7, 0.85), 1]) if rng.random() < 0.6 else np.ones(3)
@@ -70,4 +72,5 @@ def random_weather(rng: Generator, sky: Sky, street_lights: bool) -> Weather:
         street_light_gain=lamp,
         sheen=0.0 if night else rng.uniform(25, 80) * (wet or rng.random() < 0.2),
         wet=wet,
+        smear_m=log_uniform(rng, 0.005, 0.12) / (level + 0.05),
     )
