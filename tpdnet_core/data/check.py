@@ -7,7 +7,9 @@ from typing import get_args
 from tqdm import tqdm
 
 from tpdnet_core.data.labels import DataFolder, LabelSet
+from tpdnet_core.data.layouts import BENCHMARKS
 from tpdnet_core.data.problem import Outcome, Problem
+from tpdnet_core.data.splits import shared_drives
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.images import read_image
 
@@ -30,7 +32,9 @@ class Findings:
 def check(folder: DataFolder) -> Findings:
     """Read each label and decode each image."""
     frames = folder.frames("all", "test")
-    findings = Findings(frames, [entry.problem for entry in folder.unusable if entry.problem])
+    findings = Findings(
+        frames, list(dict.fromkeys(entry.problem for entry in folder.unusable if entry.problem))
+    )
     readable: list[int] = []
     for index in tqdm(range(len(frames)), unit="frame", leave=False, disable=None):
         try:
@@ -54,12 +58,17 @@ def check(folder: DataFolder) -> Findings:
 def describe(folder: DataFolder, findings: Findings) -> str:
     """Each problem with its file, the worst last so that they stay on the screen; then a summary."""
     carved = " (carved from train by drive)" if folder.val_is_carved else ""
+    sizes = f"{folder.size('train')} train, {folder.size('val')} val{carved}, {folder.size('test')} test"
+    held_out = folder.frames("test") if folder.val_is_carved else folder.frames("val", "test")
+    shared = shared_drives(folder.frames("train").drives, held_out.drives)
+    leaks = folder.layout not in BENCHMARKS and shared
     outcomes = Counter(problem.outcome for problem in findings.problems)
     worst_last = sorted(findings.problems, key=lambda problem: -get_args(Outcome).index(problem.outcome))
     summary = {
         "Layout": folder.layout,
-        "Frames": f"{folder.size('train')} train, {folder.size('val')} val{carved}, {folder.size('test')} test",
+        "Frames": sizes,
         "Drives": len(set(findings.readable.drives)),
+        "Warning": leaks and f"train shares drives with val or test, such as {shared[0]!r}",
         "Image sizes": ", ".join(f"{w}x{h} ({n})" for (w, h), n in findings.sizes.most_common(8)),
         "Lanes per frame": ", ".join(f"{lanes} ({n})" for lanes, n in sorted(findings.lane_counts.items())),
         "Line types": ", ".join(f"{name} ({n})" for name, n in findings.types.most_common()),

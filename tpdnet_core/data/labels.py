@@ -9,9 +9,9 @@ from typing import Literal, overload
 
 import numpy as np
 
-from tpdnet_core.data.formats.annotation import Annotation, Entry
+from tpdnet_core.data.formats.annotation import Annotation, Entry, limit_lanes
 from tpdnet_core.data.formats.reading import image_size
-from tpdnet_core.data.layouts import BENCHMARKS, FORMATS, index_folder
+from tpdnet_core.data.layouts import BENCHMARKS, FORMATS, SHARED_FILE_LAYOUTS, index_folder
 from tpdnet_core.data.packed import PackedStrings
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.data.repair import to_lanes
@@ -79,11 +79,7 @@ class LabelSet(Sequence[Sample]):
     def inspect(self, index: int) -> tuple[Sample, list[Problem]]:
         """A frame, and what had to be repaired or left out."""
         entry, annotation = self.entry(index), self.annotation(index)
-        file = (
-            entry.label
-            if Path(entry.label).stem.startswith(Path(entry.image).stem)
-            else f"{entry.label} ({entry.image})"
-        )
+        file = f"{entry.label} ({entry.image})" if self.layout in SHARED_FILE_LAYOUTS else entry.label
         width, height = image_size(self.root / entry.image)
         if annotation.size not in (None, (width, height)):
             stated = "x".join(map(str, annotation.size or ()))
@@ -91,6 +87,7 @@ class LabelSet(Sequence[Sample]):
                 f"{self.root}/{file}: drawn on {stated} pixels, but the image has {width}x{height}"
             )
         lanes, problems = to_lanes(annotation.shapes, width, height)
+        limit_lanes([lane.points for lane in lanes], f"{self.root}/{file}")
         sample = Sample(self.root / entry.image, tuple(lanes), self.partial, annotation.model_labelled)
         return sample, [replace(problem, file=file) for problem in problems]
 

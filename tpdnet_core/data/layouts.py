@@ -34,6 +34,8 @@ FORMATS: dict[str, Format] = {
     "yolo": yolo,
 }
 BENCHMARKS = ("tusimple", "culane", "curvelanes")
+SHARED_FILE_LAYOUTS = ("tusimple", "cvat", "coco")
+"""One file labels many frames."""
 
 
 def index_folder(root: Path) -> tuple[str, list[Entry]]:
@@ -62,5 +64,6 @@ def index_folder(root: Path) -> tuple[str, list[Entry]]:
             )
         else:
             cause = f"labelled twice: in {first.label} ({first.part}) and in {entry.label} ({entry.part})"
-            entries.append(entry._replace(problem=Problem("error", cause, entry.image)))
+            problem = Problem("error", cause, entry.image)
+            entries += [entry._replace(part=part, problem=problem) for part in {first.part, entry.part}]
     return layout, entries

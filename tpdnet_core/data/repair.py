@@ -32,7 +32,7 @@ def to_lanes(shapes: Sequence[Shape], width: int, height: int) -> tuple[list[Lan
     drawn: list[Lane] = []
     pieces: list[Piece] = []
     for shape in shapes:
-        points = shape.points[np.isfinite(shape.points).all(axis=1)]
+        points = shape.finite_points
         if len(points) < len(shape.points):
             problems.append(Problem("repaired", "a point is not a finite number"))
         if classes.is_other_object(shape.name):

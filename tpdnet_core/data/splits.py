@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tpdnet_core.media.images import natural_order
 
@@ -40,6 +40,15 @@ def carve_validation(names: Sequence[str], drives: Sequence[str]) -> set[int]:
         )
         indices.update(frames[count - wanted :])
     return indices
+
+
+def shared_drives(train: Iterable[str], held_out: Iterable[str]) -> list[str]:
+    """Drives with frames on both sides, as after an export that deals frames out at random.
+
+    A drive that is only a folder such as train/images says nothing.
+    """
+    one, other = ({drive.rpartition("/")[2] for drive in drives} for drives in (train, held_out))
+    return sorted((one & other) - {"images", "."})
 
 
 def _without_number(name: str) -> str:

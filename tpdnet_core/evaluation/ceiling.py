@@ -10,7 +10,7 @@ MAX_FRAMES = 2000
 
 
 def best_possible(labels: LabelSet) -> Scores:
-    """Score a perfect model: each label, encoded on the row grid and decoded. Large sets are sampled evenly."""
+    """Score a perfect model: each label, encoded on the row grid and decoded. A large set is sampled."""
     labels = labels[:: -(-len(labels) // MAX_FRAMES)]
 
     def perfect(index: int) -> Prediction:

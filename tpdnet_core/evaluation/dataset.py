@@ -10,7 +10,7 @@ import numpy as np
 from tpdnet_core.data.classes import line_type
 from tpdnet_core.data.formats import culane
 from tpdnet_core.data.formats import tusimple as tusimple_files
-from tpdnet_core.data.formats.annotation import require_finite
+from tpdnet_core.data.formats.annotation import limit_lanes
 from tpdnet_core.data.labels import LabelSet
 from tpdnet_core.data.layouts import BENCHMARKS
 from tpdnet_core.errors import TpdnetError
@@ -94,7 +94,8 @@ def _compare(prediction: Prediction, labels: LabelSet, protocol: str) -> Compari
         return compare_own_labels(protocol, labels[index].lanes, lanes, size, labels.partial)
     where = labels.root / labels.label_files[index]
     shapes = labels.annotation(index).shapes
-    true = [Lane(require_finite(shape.points, where), type=line_type(shape.name)) for shape in shapes]
+    true = [Lane(shape.finite_points, type=line_type(shape.name)) for shape in shapes]
+    limit_lanes([lane.points for lane in true], where)
     if protocol != "tusimple":
         comparison = compare_masks(protocol, true, lanes, size)
     else:

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from tpdnet_core.data.formats import culane, curvelanes, tusimple
-from tpdnet_core.data.formats.annotation import require_finite
+from tpdnet_core.data.formats.annotation import limit_lanes
 from tpdnet_core.data.formats.reading import image_size
 from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.errors import TpdnetError
@@ -179,7 +179,10 @@ def _score_chunk(pairs: list[_FilePair]) -> _Result:
                 if not pair.count_blank_lines and not all(map(len, lines)):
                     lines = [line for line in lines if len(line)]
                     blank.append(path)
-            sides.append([Lane(require_finite(line, path)) for line in lines])
+            limit_lanes(lines, path)
+            if not all(np.isfinite(line).all() for line in lines):
+                raise TpdnetError(f"{path}: a coordinate is not a finite number")
+            sides.append([Lane(line) for line in lines])
         comparison = compare_masks(pair.protocol, sides[0], sides[1], pair.size)
         scores.append(replace(comparison, categories=pair.categories).scores())
     return reduce(operator.add, scores), blank

@@ -51,7 +51,7 @@ def band_ious(ones: Sequence[Pixels], others: Sequence[Pixels], canvas: Canvas) 
     """
     ends = np.full((len(ones) + len(others), 2, canvas.height), _NONE, np.int32)
     for line_ends, pixels in zip(ends, (*ones, *others), strict=True):
-        if not _fill_band(line_ends, pixels, canvas.line_px):
+        if not (_stamp_band(line_ends, pixels, canvas.line_px) or _draw_band(line_ends, pixels, canvas)):
             return None
     left, right = np.maximum(ends[:, 0], 0), np.minimum(1 - ends[:, 1], canvas.width)
     n = len(ones)
@@ -75,7 +75,21 @@ def _draw(pixels: Pixels, scratch: NDArray[np.uint8], line_px: int) -> tuple[int
     return left, top, mask
 
 
-def _fill_band(ends: NDArray[np.int32], pixels: Pixels, line_px: int) -> bool:
+def _draw_band(ends: NDArray[np.int32], pixels: Pixels, canvas: Canvas) -> bool:
+    """The same as `_stamp_band`, for a single segment: its step is too long to stamp."""
+    if pixels.shape[1] != 2:
+        return False
+    left, top, mask = _draw(pixels, np.zeros((canvas.height, canvas.width), np.uint8), canvas.line_px)
+    if not mask.size:
+        return True
+    inked = mask.view(bool)
+    first, widths = inked.argmax(axis=1), cv2.reduce(mask, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
+    ends[:, top : top + len(mask)] = left + first, 1 - (left + first + widths)
+    runs = np.count_nonzero(inked[:, 1:] > inked[:, :-1]) + np.count_nonzero(inked[:, 0])
+    return bool(runs == np.count_nonzero(widths))
+
+
+def _stamp_band(ends: NDArray[np.int32], pixels: Pixels, line_px: int) -> bool:
     """Write each row's first x and negated last x into (2, height) `ends`, if the line is a band."""
     steps = pixels[:, 1:] - pixels[:, :-1]
     (least_dx, least_dy), (most_dx, most_dy) = steps.min(axis=1).tolist(), steps.max(axis=1).tolist()

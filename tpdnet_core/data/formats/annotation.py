@@ -14,6 +14,9 @@ MAX_SHAPES = 256
 """Per frame. Lines labelled dash by dash need many."""
 MAX_POINTS = 10_000
 """Per shape."""
+MAX_LANES = 64
+MAX_FRAME_POINTS = 20_000
+"""Over a frame's lanes."""
 MAX_COORDINATE_PX = 100_000
 CORNER_TO_CENTRE_PX = -0.5
 """Labelling tools put (0, 0) at the top left pixel's corner; a Lane has it at that pixel's centre."""
@@ -46,6 +49,10 @@ class Shape:
     """polyline, polygon, or the tool's word for something that cannot be a line."""
     group: int | None = None
     """Polygons with the same group are one line."""
+
+    @property
+    def finite_points(self) -> FloatArray:
+        return self.points[np.isfinite(self.points).all(axis=1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +88,9 @@ def limit_shapes(count: int, where: object) -> None:
         raise TpdnetError(f"{where}: {count} shapes in one frame; the limit is {MAX_SHAPES}")
 
 
-def require_finite(points: FloatArray, where: object) -> FloatArray:
-    """For scoring, which repairs nothing."""
-    if not np.isfinite(points).all():
-        raise TpdnetError(f"{where}: a coordinate is not a finite number")
-    return points
+def limit_lanes(lines: Sequence[FloatArray], where: object) -> None:
+    """Refuse a frame with more lanes, or longer ones, than any road has."""
+    if len(lines) > MAX_LANES:
+        raise TpdnetError(f"{where}: {len(lines)} lanes in one frame; the limit is {MAX_LANES}")
+    if sum(map(len, lines)) > MAX_FRAME_POINTS:
+        raise TpdnetError(f"{where}: the lanes of one frame have more than {MAX_FRAME_POINTS} points")

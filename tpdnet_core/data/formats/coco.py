@@ -1,5 +1,6 @@
 """COCO: one JSON file, with segmentation polygons."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ from tpdnet_core.data.formats.annotation import (
 from tpdnet_core.data.formats.reading import SET_FILE_BYTES, parse_json, read_text
 from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.errors import TpdnetError
+
+_USUAL_NAME = re.compile(r"(\.coco|(^|/)instances_\w+)\.json$", re.IGNORECASE)
+_SIGNS = (b'"file_name"', b'"category_id"', b'"supercategory"')
 
 
 class _Category(BaseModel):
@@ -51,14 +55,10 @@ class _Frame(BaseModel, ser_json_inf_nan="constants"):
 
 
 def find(tree: Tree) -> list[str]:
-    lone = (
-        n
-        for n in tree.ending(".json")
-        if not (n.lower().endswith(".lines.json") or tree.image_of(n, ".json"))
-    )
-    return [
-        name for name in lone if tree.mentions(name, b'"file_name"', b'"category_id"', b'"supercategory"')
-    ]
+    """By content; and by name, so that a damaged file of one split is an error rather than overlooked."""
+    files = (name for name in tree.ending(".json") if not name.lower().endswith(".lines.json"))
+    lone = (name for name in files if not tree.image_of(name, ".json"))
+    return [name for name in lone if _USUAL_NAME.search(name) or tree.mentions(name, *_SIGNS)]
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:

@@ -42,8 +42,9 @@ def find(tree: Tree) -> list[str]:
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
-    """The folders give the splits. train.txt and valid.txt only repeat them."""
-    return tree.pair((label, tree.image_of(label, SUFFIX)) for label in files)
+    """The folders give the splits; train.txt and valid.txt only repeat them. Test labels are not public."""
+    entries = tree.pair((label, tree.image_of(label, SUFFIX)) for label in files)
+    return (entry for entry in entries if entry.label or entry.part != "test")
 
 
 def read(root: Path, entry: Entry) -> Annotation:

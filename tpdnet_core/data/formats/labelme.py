@@ -17,7 +17,8 @@ from tpdnet_core.data.formats.annotation import (
     as_points,
 )
 from tpdnet_core.data.formats.reading import parse_json, read_text
-from tpdnet_core.data.formats.tree import Tree
+from tpdnet_core.data.formats.tree import Tree, part_of_file
+from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import Lane
@@ -26,6 +27,7 @@ SUFFIX = ".json"
 MODEL_LABELLED = "model_labelled"
 """A flag of the frame, which LabelMe shows as a check box."""
 KINDS = {"linestrip": "polyline", "line": "polyline"}
+_SIGNS = (b'"shapes"', b'"imageData"')
 
 
 class _Shape(BaseModel):
@@ -80,19 +82,31 @@ def write_labelme(
 
 
 def find(tree: Tree) -> list[str]:
+    """Once one file is LabelMe's, so is every JSON file that is named after an image."""
     files = [name for name in tree.ending(SUFFIX) if not name.lower().endswith(".lines.json")]
-    first = next((name for name in files if tree.mentions(name, b'"shapes"')), None)
-    return [n for n in files if tree.image_of(n, SUFFIX) or tree.mentions(n, b'"shapes"')] if first else []
+    if not any(tree.mentions(name, *_SIGNS) for name in files):
+        return []
+    return [name for name in files if tree.image_of(name, SUFFIX) or tree.mentions(name, *_SIGNS)]
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
     """A file is opened only if no image shares its name."""
-    return tree.pair((label, tree.image_of(label, SUFFIX) or _stated_image(tree, label)) for label in files)
+    pairs = []
+    for label in files:
+        try:
+            image = tree.image_of(label, SUFFIX) or tree.image_named(
+                _parse(tree.root / label).imagePath, label
+            )
+            pairs.append((label, image))
+        except TpdnetError as error:
+            cause = str(error).removeprefix(f"{tree.root / label}: ")
+            yield Entry("", label, part_of_file(label), problem=Problem("error", cause, label))
+    yield from tree.pair(pairs)
 
 
 def read(root: Path, entry: Entry) -> Annotation:
     path = root / entry.label
-    file = parse_json(_File, read_text(path), path)
+    file = _parse(path)
     shapes = []
     for shape in file.shapes:
         kind = (shape.shape_type or "polygon").lower()
@@ -103,9 +117,5 @@ def read(root: Path, entry: Entry) -> Annotation:
     return Annotation(shapes, size, (file.flags or {}).get(MODEL_LABELLED, False))
 
 
-def _stated_image(tree: Tree, label: str) -> str | None:
-    path = tree.root / label
-    try:
-        return tree.image_named(parse_json(_File, read_text(path), path).imagePath, label)
-    except TpdnetError:
-        return None
+def _parse(path: Path) -> _File:
+    return parse_json(_File, read_text(path), path)

@@ -1,0 +1,120 @@
+import shutil
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tpdnet_core.data.duplicates import drop_near_duplicates
+from tpdnet_core.data.formats.labelme import write_labelme
+from tpdnet_core.data.labels import open_labels
+from tpdnet_core.data.splits import carve_validation, drives_of, shared_drives
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.lane import Lane
+from tpdnet_core.media.images import write_image
+
+
+def add(root, name, lanes=3, grey=0):
+    path = root / name
+    write_image(path, np.full((36, 64, 3), grey, np.uint8))
+    lines = [Lane(np.array([[5.0 + 15 * i, 35], [25 + 4 * i, 10]])) for i in range(lanes)]
+    write_labelme(path.with_suffix(".json"), path.name, 64, 36, lines)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "drive"),
+    [
+        ("clips/0313-1/{}/20.jpg", "clips/0313-1"),
+        ("driver_23/0422.MP4/{:05}.jpg", "driver_23/0422.MP4"),
+        ("yt-ab3-{:04}_jpg.rf.8e84bd.jpg", "yt-ab3"),
+        ("images/run2_frame_{}.png", "images/run2"),
+        ("images/{}f.jpg", "images"),
+        ("{}.jpg", "."),
+    ],
+)
+def test_drives(pattern, drive):
+    assert set(drives_of([pattern.format(7 * i) for i in range(20)])) == {drive}
+
+
+def test_validation_is_whole_drives_or_the_end_of_one():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        sizes = rng.integers(10, rng.choice([20, 400]), rng.integers(1, 12))
+        frames = [(f"d{d}", i) for d, size in enumerate(sizes) for i in range(size)]
+        frames = [frames[i] for i in rng.permutation(len(frames))]
+        val = carve_validation([f"{d}/{i}.jpg" for d, i in frames], [d for d, _ in frames])
+        assert 0.04 <= len(val) / len(frames) <= 0.17
+        held = {frames[i] for i in val}
+        assert not any((d, i - 1) in held for d, i in set(frames) - held)
+
+
+def test_carved_val_leaves_train_and_never_takes_the_test_split(tmp_path):
+    for i in range(20):
+        add(tmp_path, f"test_drive/frame_{i}.png")
+    add(tmp_path, "Test/0.png")
+    train, val, test, both = (set(open_labels(tmp_path, s).names) for s in ("train", "val", "test", "all"))
+    assert val == {"test_drive/frame_18.png", "test_drive/frame_19.png"}
+    assert test == {"Test/0.png"}
+    assert len(train) == 18 and train | val == both
+
+
+def test_a_folders_own_val_is_used_and_an_absent_split_is_an_error(tmp_path):
+    add(tmp_path, "train/0.png")
+    add(tmp_path, "valid/0.png")
+    assert open_labels(tmp_path, "val").names == ["valid/0.png"]
+    with pytest.raises(TpdnetError, match="the test split has no labelled frames"):
+        open_labels(tmp_path, "test")
+
+
+def test_a_random_deal_of_one_drive_is_noticed():
+    assert shared_drives(["train/city", "train/images"], ["valid/city", "valid/images"]) == ["city"]
+
+
+def test_ego_only_labels_are_partial_unless_overruled(tmp_path):
+    for i in range(30):
+        add(tmp_path, f"{i}.png", lanes=2 if i else 3)
+    assert open_labels(tmp_path)[0].partial
+    assert not open_labels(tmp_path, partial=False)[0].partial
+    add(tmp_path, "1.png", lanes=3)
+    assert not open_labels(tmp_path)[0].partial
+    assert open_labels(tmp_path, partial=True).subset([4])[0].partial
+
+
+def test_an_unlabelled_image_is_no_empty_road(tmp_path, caplog):
+    add(tmp_path, "0.png")
+    shutil.copy(tmp_path / "0.png", tmp_path / "1.png")
+    labels = open_labels(tmp_path)
+    assert (labels.names, labels.left_out) == (["0.png"], 1)
+    assert "1.png: the image has no label file" in caplog.text
+
+
+def test_nothing_is_cached_and_labels_are_read_when_asked_for(tmp_path):
+    add(tmp_path / "old", "0.png", lanes=3)
+    open_labels(tmp_path / "old")
+    labels = open_labels((tmp_path / "old").rename(tmp_path / "new"))
+    add(tmp_path / "new", "0.png", lanes=4)
+    assert labels[-1].image_path == tmp_path / "new/0.png" and len(labels[0].lanes) == 4
+    assert {path.name for path in labels.root.iterdir()} == {"0.png", "0.json"}
+
+
+def test_near_duplicates_go_but_a_slow_drift_and_another_drive_stay(tmp_path):
+    for drive, greys in {"a": [50, 50, 51, 52, 53, 54, 54, 54, 54, 54, 90], "b": [90] * 4}.items():
+        for i, grey in enumerate(greys):
+            add(tmp_path, f"{drive}/{i}.png", grey=grey)
+    kept = drop_near_duplicates(open_labels(tmp_path))
+    assert set(kept.names) == {"a/0.png", "a/3.png", "a/5.png", "a/10.png", "b/0.png"}
+
+
+@pytest.mark.parametrize(
+    ("name", "layout", "frames", "partial", "usual_lanes"),
+    [
+        ("tusimple", "tusimple", 217, False, 4),
+        ("udacity_ego", "yolo", 334, True, 2),
+        ("roboflow_ego", "coco", 665, True, 2),
+    ],
+)
+def test_real_sets(real_data, name, layout, frames, partial, usual_lanes):
+    labels = open_labels(real_data / name)
+    assert (labels.layout, len(labels), labels.partial) == (layout, frames, partial)
+    assert Counter(len(sample.lanes) for sample in labels)[usual_lanes] > 0.75 * frames
+    train, val = (open_labels(real_data / name, split) for split in ("train", "val"))
+    assert not set(train.drives) & set(val.drives)
