@@ -106,13 +106,12 @@ def score_tusimple(
             raise TpdnetError(f"{predictions}: {name} has no run_time")
         late = time_limit and np.ravel(predicted.run_time or 0)[-1] > MAX_RUN_TIME_MS
         scores.append(Scores("tusimple", FAILED_FRAME) if late else comparison.scores())
-    if not scores:
-        raise TpdnetError(f"{labels}: holds no records")
     return reduce(operator.add, scores)
 
 
 def _listed(listing: Path) -> list[str]:
-    if not (names := culane.read_list(listing)):
+    names = culane.read_list(listing)
+    if not names:
         raise TpdnetError(f"{listing}: lists no image")
     if len(set(names)) < len(names):
         logger.warning("%s: %d repeated entries are scored each time", listing, len(names) - len(set(names)))

@@ -109,7 +109,7 @@ def read(root: Path, entry: Entry) -> Annotation:
     file = _parse(path)
     shapes = []
     for shape in file.shapes:
-        kind = (shape.shape_type or "polygon").lower()
+        kind = (shape.shape_type or "polygon").strip().lower()
         name = " ".join([str(shape.label), *(flag for flag, on in (shape.flags or {}).items() if on)])
         points = as_points(shape.points, path) + CORNER_TO_CENTRE_PX
         shapes.append(Shape(points, name, KINDS.get(kind, kind), shape.group_id))

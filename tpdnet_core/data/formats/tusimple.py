@@ -113,6 +113,10 @@ def read(root: Path, entry: Entry) -> Annotation:
     )
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    lines = read_text(path, SET_FILE_BYTES).split("\n")
-    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+def _lines(path: Path) -> list[tuple[int, str]]:
+    lines = [
+        (n, line) for n, line in enumerate(read_text(path, SET_FILE_BYTES).split("\n"), 1) if line.strip()
+    ]
+    if not lines:
+        raise TpdnetError(f"{path}: holds no records")
+    return lines
