@@ -20,8 +20,17 @@ COMMANDS = {
     "synth": "Render roads with exact labels",
     "evaluate-bag": "Run the node's pipeline on a bag, and write a report",
     "extract": "Pick frames from a bag, and pre-label them",
+    "export": "Prepare weights for the CPU, in float32 or int8, or write ONNX",
+    "benchmark": "Time each step and each runtime, beside a baseline",
 }
-TRAIN_EXTRA = ("accelerate", "huggingface_hub", "tensorboard")
+EXTRAS = {
+    "accelerate": "train",
+    "huggingface_hub": "train",
+    "tensorboard": "train",
+    "nncf": "export",
+    "onnx": "export",
+}
+"""The extra that installs each optional module."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,9 +47,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (TpdnetError, OSError) as error:
         message = str(error)
     except ModuleNotFoundError as error:
-        if error.name not in TRAIN_EXTRA:
+        if error.name not in EXTRAS:
             raise
-        message = f"{error.name} is missing; install the 'train' extra: pip install '.[train]'"
+        message = f"{error.name} is missing; in the checkout, run: pip install '.[{EXTRAS[error.name]}]'"
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     print(f"tpdnet {name}: error: {message}", file=sys.stderr)

@@ -13,7 +13,7 @@ import numpy as np
 from tpdnet_core.config import DetectorConfig
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.decode import Proposals, decode
-from tpdnet_core.inference.preprocess import View, to_input
+from tpdnet_core.inference.preprocess import preprocess
 from tpdnet_core.inference.weights import Weights
 from tpdnet_core.lane import Image, Lane
 
@@ -52,10 +52,8 @@ class LaneDetector:
             threads: CPU threads for the network. None: the runtime's choice.
             confidence: The threshold. None: the one stored in the weights.
         """
-        if threads is not None and threads < 1:
-            raise TpdnetError(f"threads must be at least 1, not {threads}")
         weights = weights if isinstance(weights, Weights) else Weights.read(weights)
-        detector = cls(weights.config, _runtime(weights, device.lower(), threads))
+        detector = cls(weights.config, load_runtime(weights, device.lower(), threads))
         if confidence is not None:
             detector.confidence = confidence
         detector(np.zeros((64, 64, 3), np.uint8))
@@ -88,15 +86,14 @@ class LaneDetector:
         """The lanes of each image. On a GPU the images go through the network together."""
         if len(images) == 0:
             return []
-        model, views, inputs = self.config.model, [], []
+        config = self.config
         for image in images:
             _check(image)
-            views.append(View.of(image.shape[1], image.shape[0], self.config.crop, horizon_px))
-            inputs.append(to_input(image[views[-1].top_px :], model))
+        inputs, views = zip(*(preprocess(image, config, horizon_px) for image in images), strict=True)
         with self._turn:
             outputs = self._runtime(np.stack(inputs))
         return [
-            decode(Proposals.unpack(packed), view, self.config.decode, model.aspect)
+            decode(Proposals.unpack(packed), view, config.decode, config.model.aspect)
             for packed, view in zip(outputs, views, strict=True)
         ]
 
@@ -108,21 +105,28 @@ def _check(image: object) -> None:
         raise TpdnetError(f"expected a uint8 BGR image of shape (H, W, 3), got {image.dtype} {image.shape}")
 
 
-def _runtime(weights: Weights, device: str, threads: int | None) -> Runtime:
+def load_runtime(weights: Weights, device: str, threads: int | None) -> Runtime:
+    """`device` and `threads` are those of `LaneDetector.load`."""
+    if threads is not None and threads < 1:
+        raise TpdnetError(f"threads must be at least 1, not {threads}")
     if device == "auto":
-        device = "cuda" if _has_cuda() else "cpu"
+        device = "cuda" if has_cuda() else "cpu"
     if device == "cpu":
-        from tpdnet_core.inference.openvino_runtime import OpenVinoRuntime
+        from tpdnet_core.inference.openvino_runtime import OpenVinoRuntime, graph_of
 
-        return OpenVinoRuntime(weights, threads)
+        return OpenVinoRuntime(graph_of(weights), threads)
     if not re.fullmatch(r"torch|cuda(:\d+)?", device):
         raise TpdnetError(f"device {device!r}: expected auto, cpu, cuda, cuda:N or torch")
-    from tpdnet_core.inference.torch_runtime import TorchRuntime
+    import torch
 
-    return TorchRuntime(weights, "cpu" if device == "torch" else device, threads)
+    from tpdnet_core.inference.torch_runtime import CudaRuntime, TorchRuntime
+
+    if threads:
+        torch.set_num_threads(threads)
+    return TorchRuntime(weights) if device == "torch" else CudaRuntime(weights, device)
 
 
-def _has_cuda() -> bool:
+def has_cuda() -> bool:
     """Ask torch only where there is a driver: importing it costs seconds, and hundreds of megabytes."""
     try:
         ctypes.CDLL("libcuda.so.1")

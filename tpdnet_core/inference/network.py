@@ -25,6 +25,12 @@ class Network(nn.Module):
         return torch.cat([summary, last.xs], dim=-1)
 
 
+def example_input(weights: Weights) -> Tensor:
+    """One black image, as the network takes it."""
+    model = weights.config.model
+    return torch.zeros((1, model.input_height, model.input_width, 3), dtype=torch.uint8)
+
+
 def tensors_of(module: nn.Module) -> Arrays:
     return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
 

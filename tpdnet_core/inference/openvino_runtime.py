@@ -12,41 +12,48 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
 import openvino as ov
 
+__all__ = ["OpenVinoRuntime", "convert", "graph_of", "ov"]
+
 
 def convert(weights: Weights) -> ov.Model:
     """Trace the torch network for one image."""
     import torch
 
-    from tpdnet_core.inference.network import Network
+    from tpdnet_core.inference.network import Network, example_input
 
-    shape = (1, weights.config.model.input_height, weights.config.model.input_width, 3)
-    example = torch.zeros(shape, dtype=torch.uint8)
+    example = example_input(weights)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the tracer's remarks on shapes, which are static here
         traced = torch.jit.trace(Network(weights), example, check_trace=False)
-        return ov.convert_model(traced, example_input=example, input=[(shape, ov.Type.u8)])
+        return ov.convert_model(traced, example_input=example, input=[(list(example.shape), ov.Type.u8)])
+
+
+def graph_of(weights: Weights) -> ov.Model:
+    """The graph that the weights hold, or else a new one."""
+    if not weights.graph:
+        return convert(weights)
+    try:
+        return ov.Core().read_model(weights.graph["xml"].tobytes(), ov.Tensor(weights.graph["bin"]))
+    except RuntimeError as error:
+        cause = " ".join(str(error).split())
+        raise TpdnetError(
+            f"{weights.source}: OpenVINO cannot read its graph; export it again: {cause}"
+        ) from None
 
 
 class OpenVinoRuntime:
     """Float operations run in float32 on every processor: one step of bfloat16 is 3 px."""
 
-    def __init__(self, weights: Weights, threads: int | None = None) -> None:
-        core = ov.Core()
+    def __init__(self, graph: ov.Model, threads: int | None = None) -> None:
         settings = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_PRECISION_HINT": "f32",
             "INFERENCE_NUM_THREADS": threads or 0,
             "ENABLE_CPU_PINNING": False,
         }
-        try:
-            if weights.graph:
-                model = core.read_model(weights.graph["xml"].tobytes(), ov.Tensor(weights.graph["bin"]))
-            else:
-                model = convert(weights)
-            self._request = core.compile_model(model, "CPU", settings).create_infer_request()
-        except RuntimeError as error:
-            raise TpdnetError(f"{weights.source}: OpenVINO cannot load it: {error}") from None
-        self.description = "OpenVINO on the CPU, float32"
+        self._request = ov.Core().compile_model(graph, "CPU", settings).create_infer_request()
+        int8 = any(op.get_type_name() == "FakeQuantize" for op in graph.get_ops())
+        self.description = f"OpenVINO on the CPU, {'int8' if int8 else 'float32'}"
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
         return np.concatenate([self._request.infer(image[None], share_inputs=True)[0] for image in images])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tpdnet_core.config import CropConfig, ModelConfig
+from tpdnet_core.config import CropConfig, DetectorConfig, ModelConfig
 from tpdnet_core.lane import FloatArray, Image
 
 _MAX_CROP_SHARE = 0.75
@@ -41,6 +41,12 @@ class View:
 
     def to_pixels(self, points: FloatArray) -> FloatArray:
         return points * self._span + (0, self.height - 1)
+
+
+def preprocess(image: Image, config: DetectorConfig, horizon_px: float | None = None) -> tuple[Image, View]:
+    """The network's input for a frame, and the part of the frame that it shows."""
+    view = View.of(image.shape[1], image.shape[0], config.crop, horizon_px)
+    return to_input(image[view.top_px :], config.model), view
 
 
 def to_input(image: Image, model: ModelConfig) -> Image:

@@ -66,7 +66,7 @@ class TPDNet(nn.Module):
 
     def levels(self, images: Tensor) -> list[Tensor]:
         """The pyramid, coarsest first."""
-        rgb = images.flip(-1).permute(0, 3, 1, 2).float()
+        rgb = images.float().flip(-1).permute(0, 3, 1, 2)
         return self.pyramid(self.backbone((rgb - self.mean) / self.std))
 
     def refine(self, levels: list[Tensor]) -> list[Candidates]:

@@ -1,0 +1,1 @@
+"""Timings, sizes and memory, for `tpdnet benchmark`."""

@@ -1,0 +1,79 @@
+"""The time of each step from a compressed frame to tracked lanes, in one runtime."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+from tpdnet_core.inference.decode import Proposals, decode
+from tpdnet_core.inference.detector import LaneDetector, load_runtime
+from tpdnet_core.inference.pipeline import LanePipeline
+from tpdnet_core.inference.preprocess import preprocess
+from tpdnet_core.inference.weights import Weights
+from tpdnet_core.lane import Lane
+from tpdnet_core.media.encodings import decode_message
+
+_WARM_UP = 5
+
+
+@dataclass(frozen=True)
+class Timing:
+    median_ms: float
+    p99_ms: float
+
+
+@dataclass(frozen=True)
+class Steps:
+    runtime: str
+    timings: dict[str, Timing]
+    memory_mb: float
+    """The process's peak resident memory."""
+
+
+def timed(step: Callable[[int], object], frames: int, seconds: float) -> Timing:
+    """Call `step` with each frame's index in turn, for about that long once it is warm."""
+    indices = cycle(range(frames))
+    for _ in range(_WARM_UP):
+        step(next(indices))
+    ticks = [time.perf_counter()]
+    while len(ticks) < 3 or ticks[-1] - ticks[0] < seconds:
+        step(next(indices))
+        ticks.append(time.perf_counter())
+    return Timing(*(1000 * np.percentile(np.diff(ticks), (50, 99))).tolist())
+
+
+def time_steps(path: Path, device: str, threads: int | None, jpegs: Sequence[bytes], seconds: float) -> Steps:
+    """Meant for a process of its own, so that the memory is this runtime's alone."""
+    weights = Weights.read(path)
+    config, runtime = weights.config, load_runtime(weights, device, threads)
+    detector = LaneDetector(config, runtime)
+    messages = [SimpleNamespace(format="jpeg", data=jpeg) for jpeg in jpegs]
+    images = [decode_message(message) for message in messages]
+    inputs, views = zip(*(preprocess(image, config) for image in images), strict=True)
+    proposals = [Proposals.unpack(runtime(image[None])[0]) for image in inputs]
+
+    def suppress(i: int) -> list[Lane]:
+        return decode(proposals[i], views[i], config.decode, config.model.aspect)
+
+    detections = {id(image): suppress(i) for i, image in enumerate(images)}
+    pipeline = LanePipeline(lambda image, _: detections[id(image)])
+    short_steps: dict[str, Callable[[int], object]] = {
+        "JPEG decoding": lambda i: decode_message(messages[i]),
+        "preprocessing": lambda i: preprocess(images[i], config),
+        "NMS": suppress,
+        "tracking": lambda i: pipeline.process(images[i], i / 25),
+    }
+    timings = {name: timed(step, len(images), seconds / 10) for name, step in short_steps.items()}
+    timings["network"] = timed(lambda i: runtime(inputs[i][None]), len(images), seconds)
+    timings["whole call"] = timed(lambda i: detector(images[i]), len(images), seconds)
+    return Steps(runtime.description, timings, _peak_memory_mb())
+
+
+def _peak_memory_mb() -> float:
+    """From /proc, since getrusage's peak is inherited from the parent."""
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) / 1024

@@ -1,0 +1,64 @@
+"""`tpdnet ablate`."""
+
+import json
+from typing import Literal
+
+import tyro
+
+from tpdnet_core.cli.training_options import TrainingOptions
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.files import atomic_path, refuse_existing
+from tpdnet_core.training.ablation import STUDIES, Run, Study, table
+
+
+def main(
+    options: tyro.conf.OmitArgPrefixes[TrainingOptions],
+    study: tuple[Study, ...] = ("parts", "tcl"),
+    seeds: tuple[int, ...] = (0, 1, 2),
+    split: Literal["val", "test"] = "val",
+) -> None:
+    """Train each variant with each seed, and print the mean and spread of the last weights' scores.
+
+    Args:
+        study: parts: baseline, +TPR, +TDH, +TCL and the literal order loss (Tables 4 to 6). seeds: the full
+            model alone (Table 6). tcl: tau and lambda (Table 7).
+        seeds: One run of each variant for each.
+        split: What to score on: the first validation set, or the first data folder's test split.
+    """
+    from tpdnet_core.data.labels import open_labels
+    from tpdnet_core.evaluation.dataset import evaluate
+    from tpdnet_core.inference.detector import LaneDetector
+    from tpdnet_core.training.loop import start_processes, train
+
+    if options.weights:
+        raise TpdnetError(
+            "an ablation starts from ImageNet: trained weights already hold the parts under test"
+        )
+    if not options.resume:
+        refuse_existing(options.out)
+    elif not options.out.is_dir():
+        raise TpdnetError(f"{options.out}: no such folder to resume")
+    start = options.start()
+    sources = options.sources(options.settings(start))
+    scored = sources.validation[0] if split == "val" else open_labels(options.data[0], "test")
+    accelerator = start_processes(options.device)
+    results: dict[str, list[Run]] = {}
+    for variant, overrides in {name: o for part in study for name, o in STUDIES[part].items()}.items():
+        for seed in dict.fromkeys(seeds):
+            config = options.settings(start, [*overrides, f"train.seed={seed}"])
+            out = options.out / variant / f"seed{seed}"
+            accelerator.print(f"{variant}, seed {seed}")
+            begun = out.is_dir() and any(out.iterdir())
+            folder = train(
+                config, sources, out, accelerator, start=start, resume=begun, workers=options.workers
+            )
+            if accelerator.is_main_process:
+                detector = LaneDetector.load(
+                    folder.last, "torch" if accelerator.device.type == "cpu" else "cuda"
+                )
+                results.setdefault(variant, []).append(evaluate(detector, scored).as_dict())
+    if accelerator.is_main_process:
+        with atomic_path(options.out / f"ablation-{split}.json") as scratch:
+            scratch.write_text(json.dumps({"split": split, "seeds": seeds, "variants": results}, indent=1))
+        print(f"{scored.root}, {split} split, {len(scored)} frames\n{table(results)}")
+    accelerator.end_training()
