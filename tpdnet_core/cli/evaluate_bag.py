@@ -46,7 +46,8 @@ def main(
         pipeline: As the node's parameters of the same names.
     """
     from tpdnet_core.evaluation.bag.run import Job, Model, evaluate_bag
-    from tpdnet_core.evaluation.bag.summary import Limit, Summary, as_text
+    from tpdnet_core.evaluation.bag.summary import Limit, Summary
+    from tpdnet_core.evaluation.bag.table import as_text
     from tpdnet_core.files import refuse_existing
 
     refuse_existing(out)

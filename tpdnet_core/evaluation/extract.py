@@ -16,8 +16,9 @@ from tpdnet_core.data.formats.labelme import write_labelme
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.evaluation.bag.labels import STAMP_DIGITS
 from tpdnet_core.evaluation.bag.worst import concerns
-from tpdnet_core.inference.playback import Answer, Detector, Setup, losses, play
-from tpdnet_core.lane import Image, Lane
+from tpdnet_core.inference.look_ahead import Detector
+from tpdnet_core.inference.playback import Answer, Setup, losses, play
+from tpdnet_core.lane import Lane
 from tpdnet_core.media.folders import atomic_folder
 from tpdnet_core.media.frame import BadFrame, Frame, FrameSource
 from tpdnet_core.media.images import write_image
@@ -92,30 +93,24 @@ def _survey(
     source: FrameSource, detector: Detector, threshold: float, setup: Setup, stretches: int
 ) -> tuple[list[Candidate], list[str]]:
     """The most doubtful frame of each stretch, and warnings."""
-    found: list[Lane] = []
-
-    def confident(image: Image, horizon_px: float | None) -> list[Lane]:
-        found[:] = detector(image, horizon_px)
-        return [lane for lane in found if lane.confidence >= threshold]
-
     total = source.count or sum(1 for _ in source.read())
     best: dict[int, Candidate] = {}
     bad_frames, first_bad = 0, None
     every = max(1, total // (stretches * LOOKS_PER_STRETCH))
-    with closing(play(source, confident, setup.untracked(), every)) as answers:
+    with closing(play(source, detector, setup.untracked(), every=every, threshold=threshold)) as answers:
         for answer in answers:
             if isinstance(answer, BadFrame):
                 bad_frames, first_bad = bad_frames + 1, first_bad or answer
                 continue
-            candidate, stretch = _candidate(answer, found, threshold), answer.frame.index * stretches // total
+            candidate, stretch = _candidate(answer, threshold), answer.frame.index * stretches // total
             if stretch not in best or candidate.priority > best[stretch].priority:
                 best[stretch] = candidate
     return list(best.values()), losses(source, bad_frames, first_bad)
 
 
-def _candidate(answer: Answer, found: Sequence[Lane], threshold: float) -> Candidate:
+def _candidate(answer: Answer, threshold: float) -> Candidate:
     frame, doubts = answer.frame, concerns(answer.result)
-    if faint := [float(lane.confidence) for lane in found if lane.confidence < threshold]:
+    if faint := [float(lane.confidence) for lane in answer.detection.lanes if lane.confidence < threshold]:
         doubts[f"a lane of confidence {max(faint):.2f} is left out"] = max(faint) / threshold
     lanes = [_simplified(lane, SIMPLIFIED_WITHIN * answer.result.width) for lane in answer.result.detections]
     return Candidate(frame.index, max(frame.stamp_ns, 0), thumbnail(frame.image), lanes, doubts)

@@ -1,7 +1,8 @@
 """The per-frame pipeline over a whole source, fed as the node would be."""
 
+import itertools
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -9,6 +10,7 @@ from functools import lru_cache
 from tqdm import tqdm
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.look_ahead import Detection, Detector, LookAhead
 from tpdnet_core.inference.pipeline import FrameResult, LanePipeline, PipelineConfig
 from tpdnet_core.inference.vehicle import Vehicle
 from tpdnet_core.lane import Image, Lane
@@ -18,8 +20,6 @@ from tpdnet_core.media.sources import prefetched
 from tpdnet_core.road.mounting import Mounting
 from tpdnet_core.road.transforms import StaticTransforms
 
-Detector = Callable[[Image, float | None], list[Lane]]
-"""A LaneDetector, or any function of an image and its horizon's row."""
 FIRST_TF_MESSAGES = 500
 """Where /tf_static does not place the camera, this much of /tf is taken as static too."""
 
@@ -42,45 +42,73 @@ class Answer:
 
     frame: Frame
     result: FrameResult
+    detection: Detection
+    """With the lanes under `play`'s threshold, which the pipeline never saw."""
     latency_s: float
-    """Of the pipeline, on this frame."""
+    """The detector's time on this frame, and that of the rest of the pipeline."""
 
 
 def play(
-    source: FrameSource, detector: Detector, setup: Setup, every: int = 1
+    source: FrameSource, detector: Detector, setup: Setup, *, every: int = 1, threshold: float = 0.0
 ) -> Generator[Answer | BadFrame, None, None]:
-    """The result of every `every`th frame, and all bad frames. The next ones are decoded meanwhile.
+    """The result of every `every`th frame, and all bad frames. Reading and detecting run ahead on threads.
 
     Images and folders are never tracked. Raises TpdnetError if the detector fails, or if no frame is good.
     """
-    pipeline = LanePipeline(detector, (setup if source.is_sequence else setup.untracked()).pipeline)
-    mounting_of = _mountings(source, setup.vehicle)
-    info, first_error, answered, skipped = None, "", 0, 0
+    feeder = _Feeder(source, detector, setup if source.is_sequence else setup.untracked(), threshold)
+    first_error, answered = "", False
     with closing(prefetched(source.read())) as frames:
-        for frame in tqdm(frames, total=source.count, unit="frame", leave=False, disable=None, delay=1):
-            if isinstance(frame, BadFrame):
-                first_error = first_error or frame.error
-                yield frame
-                continue
-            if (answered + skipped) % every:
-                skipped += 1
-                continue
-            start_s, stamp_s = time.perf_counter(), frame.stamp_ns / NS_PER_S
-            if frame.camera_info is not info:
-                pipeline.set_camera_info(info := frame.camera_info)
-            if frame.header is not None:
-                pipeline.set_mounting(*mounting_of(frame.header.frame_id))
-                stamp_s = frame.header.stamp.sec + frame.header.stamp.nanosec * 1e-9
-            try:
-                result = pipeline.process(frame.image, stamp_s)
-            except (RuntimeError, MemoryError) as error:  # The runtimes raise these when out of memory.
-                raise TpdnetError(
-                    f"{source.path}: the detector failed on frame {frame.index}: {error}"
-                ) from error
-            answered += 1
-            yield Answer(frame, result, time.perf_counter() - start_s)
+        counted = tqdm(frames, total=source.count, unit="frame", leave=False, disable=None, delay=1)
+        guesses = (
+            (frame, feeder.look_ahead.guess(frame.image) if isinstance(frame, Frame) else None)
+            for frame in _thinned(counted, every)
+        )
+        with counted, closing(prefetched(guesses)) as guessed:
+            for frame, guess in guessed:
+                if isinstance(frame, BadFrame):
+                    first_error = first_error or frame.error
+                    yield frame
+                else:
+                    answered = True
+                    yield feeder.answer(frame, guess)
     if not answered:
         raise TpdnetError(f"{source.path}: no frame can be decoded; the first error: {first_error}")
+
+
+class _Feeder:
+    """Gives the pipeline each frame with its calibration and its stamp."""
+
+    def __init__(self, source: FrameSource, detector: Detector, setup: Setup, threshold: float) -> None:
+        self.look_ahead = LookAhead(detector)
+        self._path, self._threshold = source.path, threshold
+        self._pipeline = LanePipeline(self._detect, setup.pipeline)
+        self._mounting_of = _mountings(source, setup.vehicle)
+        self._detection: Detection | None = None
+
+    def answer(self, frame: Frame, guess: Detection | None) -> Answer:
+        start_s, stamp_s = time.perf_counter(), frame.stamp_ns / NS_PER_S
+        if frame.camera_info is not None:
+            self._pipeline.set_camera_info(frame.camera_info)
+        if frame.header is not None:
+            self._pipeline.set_mounting(*self._mounting_of(frame.header.frame_id))
+            stamp_s = frame.header.stamp.sec + frame.header.stamp.nanosec * 1e-9
+        self._detection = guess
+        try:
+            result = self._pipeline.process(frame.image, stamp_s)
+        except (RuntimeError, MemoryError) as error:  # The runtimes raise these when out of memory.
+            raise TpdnetError(f"{self._path}: the detector failed on frame {frame.index}: {error}") from error
+        assert self._detection is not None
+        ahead_s = self._detection.duration_s if self._detection is guess else 0.0
+        return Answer(frame, result, self._detection, ahead_s + time.perf_counter() - start_s)
+
+    def _detect(self, image: Image, horizon_px: float | None) -> list[Lane]:
+        self._detection = self.look_ahead.settle(image, horizon_px, self._detection)
+        return [lane for lane in self._detection.lanes if lane.confidence >= self._threshold]
+
+
+def _thinned(frames: Iterable[Frame | BadFrame], every: int) -> Iterator[Frame | BadFrame]:
+    good = itertools.count()
+    return (frame for frame in frames if isinstance(frame, BadFrame) or next(good) % every == 0)
 
 
 def _mountings(source: FrameSource, vehicle: Vehicle) -> Callable[[str], tuple[Mounting | None, str]]:
@@ -91,9 +119,8 @@ def _mountings(source: FrameSource, vehicle: Vehicle) -> Callable[[str], tuple[M
             f"{source.path}: has no CameraInfo for its images, so camera_height_m has no effect"
         )
     if isinstance(source, BagFrames) and not stated:
-        fixed = list({each.child_frame_id: each for each in source.transforms("tf_static")}.values())
-        static.add(fixed)
-        moving.add([*source.transforms("tf", FIRST_TF_MESSAGES), *fixed])
+        static.add(source.static_transforms)
+        moving.add([*source.transforms("tf", FIRST_TF_MESSAGES), *source.static_transforms])
 
     @lru_cache(maxsize=8)
     def mounting_of(camera_frame: str) -> tuple[Mounting | None, str]:

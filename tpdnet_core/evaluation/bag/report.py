@@ -5,8 +5,11 @@ from collections.abc import Iterable
 
 import cv2
 import jinja2
+import numpy as np
 
-from tpdnet_core.evaluation.bag.summary import Summary, rows, shown
+from tpdnet_core.evaluation.bag.metrics import shown
+from tpdnet_core.evaluation.bag.summary import Summary
+from tpdnet_core.evaluation.bag.table import rows
 from tpdnet_core.evaluation.bag.timeline import Timeline
 from tpdnet_core.evaluation.bag.worst import Suspect
 from tpdnet_core.media.images import encode_image
@@ -140,5 +143,5 @@ def _picture(suspect: Suspect) -> str:
     height, width = image.shape[:2]
     if (scale := PICTURE_SIDE_PX / max(height, width)) < 1:
         size = max(1, round(width * scale)), max(1, round(height * scale))
-        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
     return base64.b64encode(encode_image(image, jpeg_quality=80)).decode()

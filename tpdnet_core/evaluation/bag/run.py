@@ -10,15 +10,16 @@ from pathlib import Path
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.evaluation.bag import summary as summaries
 from tpdnet_core.evaluation.bag.labels import TOLERANCE_NS, FolderLabels, StampedLabels, TopicLabels
+from tpdnet_core.evaluation.bag.metrics import LABELLED, TIMED, UNLABELLED, stored
 from tpdnet_core.evaluation.bag.report import render_report
-from tpdnet_core.evaluation.bag.summary import LABELLED, TIMED, UNLABELLED, Limit, Summary, Timing, stored
+from tpdnet_core.evaluation.bag.summary import Limit, Summary, Timing
 from tpdnet_core.evaluation.bag.tally import Tally
 from tpdnet_core.inference.detector import LaneDetector
+from tpdnet_core.inference.look_ahead import Detector
 from tpdnet_core.inference.messages import DEFINITIONS, MessageBuilder
-from tpdnet_core.inference.playback import Answer, Detector, Setup, losses, play
+from tpdnet_core.inference.playback import Answer, Setup, losses, play
 from tpdnet_core.inference.predict import draw_answer, video_of
 from tpdnet_core.inference.weights import SHIPPED
-from tpdnet_core.lane import Image, Lane
 from tpdnet_core.media.bag.frames import BagFrames
 from tpdnet_core.media.bag.reader import stamp_ns
 from tpdnet_core.media.bag.writer import BagWriter, write_bag
@@ -91,15 +92,6 @@ def _check(job: Job, has_baseline: bool) -> None:
 
 def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline: Summary | None) -> Summary:
     folder.mkdir(parents=True, exist_ok=True)
-    detector_s = 0.0
-
-    def timed(image: Image, horizon_px: float | None) -> list[Lane]:
-        nonlocal detector_s
-        start_s = time.perf_counter()
-        lanes = model.detect(image, horizon_px)
-        detector_s += time.perf_counter() - start_s
-        return lanes
-
     with ExitStack() as stack:
         if labels := _open_labels(source, job):
             stack.callback(labels.close)
@@ -107,7 +99,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         video = stack.enter_context(video_of(source, folder / "overlay.mp4")) if job.video else None
         bag = stack.enter_context(write_bag(folder / "lanes", DEFINITIONS)) if job.lanes_bag else None
         tally, start_s = Tally(source.count or 0, table, bool(labels and labels.partial)), time.perf_counter()
-        for answer in stack.enter_context(closing(play(source, timed, job.setup))):
+        for answer in stack.enter_context(closing(play(source, model.detect, job.setup))):
             if isinstance(answer, BadFrame):
                 tally.add_bad(answer)
                 continue
@@ -129,7 +121,6 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         "bag_problems": len(source.problems),
         "unmatched_labels": labels.unmatched if labels else None,
         "fps": frames / elapsed_s,
-        "detector_fps": frames / detector_s,
     }
     settings = {"confidence": model.confidence, **asdict(job.setup.pipeline), **asdict(job.setup.vehicle)}
     summary = Summary(

@@ -1,9 +1,9 @@
-"""summary.json: its metrics, limits on them, and reading an earlier one."""
+"""summary.json: limits on its metrics, and reading an earlier one."""
 
 import difflib
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,59 +11,12 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.evaluation.bag.metrics import METRICS, TIMED, Values, shown
 
 FORMAT_VERSION = 1
 FILE_NAME = "summary.json"
 MAX_FILE_BYTES = 16 << 20
 BASELINE = "baseline"
-HIGHER, LOWER, NEITHER = 1, -1, 0
-Values = dict[str, int | float | None]
-
-
-@dataclass(frozen=True)
-class Metric:
-    """What a number means, and which way is better."""
-
-    meaning: str
-    better: int
-
-
-LABELLED = {
-    "f1": Metric("F1 at IoU 0.5", HIGHER),
-    "precision": Metric("Share of the reported lanes that are labelled", HIGHER),
-    "recall": Metric("Share of the labelled lanes that are reported", HIGHER),
-    "matched_loa": Metric("LOA of the lanes that match a label", HIGHER),
-    "matched_lcr": Metric("LCR of the lanes that match a label", LOWER),
-    "matched_se_px2": Metric("SE of the lanes that match a label", LOWER),
-    "labelled_frames": Metric("Frames that were scored against a label", NEITHER),
-    "unmatched_labels": Metric("Labelled frames that match no evaluated frame", LOWER),
-}
-UNLABELLED = {
-    "ego_availability": Metric("Share of frames with both ego lines, seen or bridged", HIGHER),
-    "flicker": Metric("Share of frames in which an ego line comes or goes", LOWER),
-    "jitter_px": Metric("Distance of an ego line from midway between its neighbours in time", LOWER),
-    "id_switches": Metric("Changes of an ego line's id, lane changes aside", LOWER),
-    "loa": Metric("Lane ordering accuracy of the detections", HIGHER),
-    "lcr": Metric("Lane crossing rate of the detections", LOWER),
-    "se_px2": Metric("Smoothness error of the detections, at a width of 800 px", LOWER),
-    "road_availability": Metric("Share of frames with the ego lane in metres", HIGHER),
-    "width_mean_m": Metric("Mean width of the ego lane", NEITHER),
-    "width_std_m": Metric("Standard deviation of that width", LOWER),
-    "lanes_per_frame": Metric("Mean number of reported lanes", NEITHER),
-    "frames": Metric("Frames evaluated", NEITHER),
-    "bad_frames": Metric("Frames that could not be decoded", LOWER),
-    "lost_frames": Metric("Frames that the bag lists, but no longer holds", LOWER),
-    "bag_problems": Metric("Kinds of damage found in the bag's files", LOWER),
-    "zero_stamps": Metric("Frames whose stamp is zero", LOWER),
-    "backward_stamps": Metric("Frames stamped before the one before; tracking restarts", LOWER),
-}
-TIMED = {
-    "fps": Metric("Frames per second, from reading to results", HIGHER),
-    "detector_fps": Metric("Frames per second of the detector alone", HIGHER),
-    "latency_mean_ms": Metric("Mean time of the pipeline on a frame", LOWER),
-    "latency_p95_ms": Metric("95th percentile of that time", LOWER),
-}
-METRICS = LABELLED | UNLABELLED | TIMED
 
 
 class _Part(BaseModel):
@@ -209,46 +162,3 @@ class Limit:
         if value is not None and limit is not None:
             passed = value >= limit if self.bound == "at least" else value <= limit
         return Check(metric=self.metric, bound=self.bound, limit=limit, value=value, passed=passed)
-
-
-def stored(values: Mapping[str, float | None], names: Mapping[str, Metric]) -> Values:
-    """Those of `names`, in their order, as JSON holds them: six decimals, and None for NaN."""
-    chosen = {name: values[name] for name in names}
-    return {name: None if v is None or math.isnan(v) else round(v, 6) for name, v in chosen.items()}
-
-
-def shown(value: float | None) -> str:
-    """A metric's value, for people."""
-    return "undefined" if value is None else str(value) if isinstance(value, int) else f"{value:.4g}"
-
-
-@dataclass(frozen=True)
-class Row:
-    """One metric of a summary, as the terminal and the report show it."""
-
-    name: str
-    meaning: str
-    value: str
-    baseline: str
-    verdict: str
-    """"better", "worse" or nothing."""
-
-
-def rows(summary: Summary) -> list[Row]:
-    """Every metric of the run, beside the baseline's."""
-    table, earlier = [], summary.baseline_values
-    for name, value in summary.values.items():
-        other, verdict = earlier.get(name), ""
-        if value is not None and other is not None and shown(value) != shown(other) and METRICS[name].better:
-            verdict = "better" if (value - other) * METRICS[name].better > 0 else "worse"
-        table.append(Row(name, METRICS[name].meaning, shown(value), shown(other) if earlier else "", verdict))
-    return table
-
-
-def as_text(summary: Summary) -> str:
-    """The table of `rows`, for a terminal."""
-    heading = [Row("", "", "this run", "baseline", "")] if summary.baseline else []
-    return "\n".join(
-        f"{row.name:<18}{row.baseline:>{11 * bool(heading)}}{row.value:>11}  {row.verdict}".rstrip()
-        for row in heading + rows(summary)
-    )

@@ -55,7 +55,7 @@ class Tally:
         self._stability = StabilityMeter()
         self._topology, self._matched_topology, self._hits = TopologyCounts(), TopologyCounts(), MaskCounts()
         self._latency_bins: Counter[int] = Counter()
-        self._latency_sum_s = 0.0
+        self._latency_sum_s = self._detector_sum_s = 0.0
         self._last_stamp_ns = 0
 
     def add_bad(self, frame: BadFrame) -> None:
@@ -84,6 +84,7 @@ class Tally:
             self._stability.interrupt()
         self._stability.add(result.lanes, ego.width_m if ego else None)
         self._latency_sum_s += answer.latency_s
+        self._detector_sum_s += answer.detection.duration_s
         self._latency_bins[math.ceil(math.log(max(answer.latency_s, 1e-9), LATENCY_STEP))] += 1
 
         row, found = _row(answer), concerns(result)
@@ -115,6 +116,7 @@ class Tally:
             },
             "road_availability": self.counts["roads"] / frames,
             "lanes_per_frame": self.counts["lanes"] / frames,
+            "detector_fps": frames / self._detector_sum_s,
             "latency_mean_ms": 1000 * self._latency_sum_s / frames,
             "latency_p95_ms": 1000 * LATENCY_STEP**p95_bin,
         }

@@ -1,6 +1,7 @@
 """One camera of a bag: its frames, its CameraInfo and the static transforms."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path, PurePosixPath
 from statistics import median
@@ -63,6 +64,11 @@ class BagFrames(FrameSource):
     @property
     def problems(self) -> list[str]:
         return self.bag.problems
+
+    @cached_property
+    def static_transforms(self) -> list[Any]:
+        """The last TransformStamped of each child frame on tf_static."""
+        return list({each.child_frame_id: each for each in self.transforms("tf_static")}.values())
 
     def transforms(self, topic_name: str, max_messages: int | None = None) -> Iterator[Any]:
         """The TransformStampeds of "tf_static" or "tf", in any namespace."""

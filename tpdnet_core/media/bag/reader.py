@@ -123,7 +123,8 @@ class Bag:
         """The folder's files, and the topics that its metadata claims."""
         found = {file.name for file in self.path.iterdir() if _is_storage(file)}
         names = sorted(found - {f"{name}.zstd" for name in found}, key=natural_order)
-        metadata, stated = self.path / METADATA, {}
+        metadata = self.path / METADATA
+        stated: dict[str, Topic] = {}
         if names and all(name.lower().endswith(ROS1_SUFFIXES) for name in names):
             return [self.path / name for name in names], stated
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from rosbags.interfaces import (
     Connection,
@@ -20,7 +20,7 @@ from tpdnet_core.media.bag.reader import message_types
 from tpdnet_core.media.folders import atomic_folder
 from tpdnet_core.media.frame import NS_PER_S
 
-METADATA_VERSION = 8
+METADATA_VERSION: Final = 8
 """Version 9 spells QoS profiles in a way that Humble cannot read."""
 _UNSET = QosTime(0, 0)
 _LATCHED = Qos(

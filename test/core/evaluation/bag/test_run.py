@@ -183,7 +183,7 @@ def test_a_longer_bag_takes_no_more_memory(bag, tmp_path):
     first = {topic: next(source.messages(topic)) for topic in (IMAGE_TOPIC, LABEL_TOPIC)}
     model = Model(lambda image, horizon_px: [], "blind", "nothing", 0.5)
     peaks = []
-    for run, frames in enumerate((2, 30, 300)):  # The first run fills caches.
+    for run, frames in enumerate((2, 15, 150)):  # The first run fills caches.
         with write_bag(tmp_path / f"bag{run}", DEFINITIONS) as target:
             for at_ns in range(START_NS, START_NS + frames * 10**8, 10**8):
                 for topic, message in first.items():

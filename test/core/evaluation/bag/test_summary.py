@@ -6,7 +6,8 @@ import pytest
 
 from tpdnet_core import TpdnetError
 from tpdnet_core.evaluation.bag.run import Job, evaluate_bag
-from tpdnet_core.evaluation.bag.summary import Limit, Summary, rows
+from tpdnet_core.evaluation.bag.summary import Limit, Summary
+from tpdnet_core.evaluation.bag.table import rows
 from tpdnet_core.evaluation.bag.timeline import BINS, Timeline
 
 VERSION_1 = Path(__file__).with_name("summary_v1.json")
