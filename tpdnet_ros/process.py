@@ -1,0 +1,57 @@
+"""What every program of this package does around its work: signals, memory and rclpy's context."""
+
+import ctypes
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import rclpy
+from rclpy.signals import SignalHandlerOptions
+
+from tpdnet_core.errors import TpdnetError
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """An event that Ctrl-C and SIGTERM set. Later signals are ignored, so that the exit stays orderly."""
+    stop = threading.Event()
+
+    def ignore_signals() -> None:
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+
+    def request_stop(*_: object) -> None:
+        ignore_signals()
+        stop.set()
+
+    for number in _SIGNALS:
+        signal.signal(number, request_stop)
+    try:
+        yield stop
+    finally:
+        ignore_signals()
+
+
+@contextmanager
+def ros_context(argv: Sequence[str]) -> Iterator[None]:
+    """rclpy without its signal handlers, which would end the context under a thread that is publishing."""
+    _keep_freed_memory()
+    try:
+        rclpy.init(args=list(argv), signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise TpdnetError(" ".join(str(error).split(", at ")[0].split())) from None
+    try:
+        yield
+    finally:
+        rclpy.shutdown()
+
+
+def _keep_freed_memory() -> None:
+    """By default glibc returns each image's buffer to the kernel, and pays for every page of the next."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)

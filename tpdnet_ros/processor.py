@@ -1,0 +1,79 @@
+"""From an image message to published results. All of it runs on the worker's thread."""
+
+import time
+from dataclasses import dataclass
+
+from rclpy.impl.rcutils_logger import RcutilsLogger
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.detector import LaneDetector
+from tpdnet_core.inference.pipeline import LanePipeline
+from tpdnet_core.media.encodings import decode_message
+from tpdnet_core.road.mounting import Mounting
+from tpdnet_ros.health import Health
+from tpdnet_ros.outputs import Outputs
+from tpdnet_ros.settings import STORED_CONFIDENCE, Settings
+
+LOG_PERIOD_S = 5.0
+
+
+@dataclass(frozen=True)
+class Job:
+    """An image, and all that held when it arrived: the worker shares nothing else with the executor."""
+
+    message: Image | CompressedImage
+    received_s: float
+    settings: Settings
+    camera_info: CameraInfo | None
+    mounting: Mounting | None
+    no_mounting_reason: str
+
+
+class FrameProcessor:
+    """Owns the pipeline. A frame that cannot be processed is counted, and gives no message."""
+
+    def __init__(self, settings: Settings, outputs: Outputs, logger: RcutilsLogger) -> None:
+        """Raises TpdnetError for bad weights or a bad device."""
+        self._outputs, self._logger = outputs, logger
+        self._detector = LaneDetector.load(
+            settings.weights or None, settings.device, threads=settings.threads or None
+        )
+        self._stored_confidence = self._detector.confidence
+        self._pipeline = LanePipeline(self._detector, settings.pipeline_config())
+        self.runtime = self._detector.runtime
+
+    def reset(self) -> None:
+        """Forget earlier frames. Track ids are not reused."""
+        self._pipeline.reset()
+
+    def process(self, job: Job, health: Health) -> None:
+        """Never raises: the node outlives any one frame."""
+        try:
+            self._answer(job, health)
+        except Exception as error:  # Out of memory, for one, has another type in each runtime.
+            cause = f"{type(error).__name__}: {error}"
+            health.lost(time.monotonic(), "failed", cause)
+            self._logger.error(f"a frame failed: {cause}", throttle_duration_sec=LOG_PERIOD_S)
+
+    def _answer(self, job: Job, health: Health) -> None:
+        try:
+            image = decode_message(job.message)
+        except TpdnetError as error:
+            health.lost(time.monotonic(), "rejected", str(error))
+            self._logger.warning(f"rejected an image: {error}", throttle_duration_sec=LOG_PERIOD_S)
+            return
+        header, settings = job.message.header, job.settings
+        confidence = (
+            self._stored_confidence if settings.confidence == STORED_CONFIDENCE else settings.confidence
+        )
+        if confidence != self._detector.confidence:
+            self._detector.confidence = confidence
+        if job.camera_info is not None:
+            self._pipeline.set_camera_info(job.camera_info)
+        self._pipeline.set_mounting(job.mounting, job.no_mounting_reason)
+        result = self._pipeline.process(image, header.stamp.sec + header.stamp.nanosec * 1e-9)
+        self._outputs.publish_result(result, header)
+        now_s = time.monotonic()
+        health.answered(now_s, now_s - job.received_s, result, settings)
+        self._outputs.publish_pictures(result, image, header, settings.stale_after_s)

@@ -1,0 +1,73 @@
+"""The built node in a ROS network of its own, for the demo, the tests and the benchmark."""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import yaml
+from ament_index_python.packages import get_package_prefix, get_package_share_path
+
+from tpdnet_core.errors import TpdnetError
+
+_WAYS_OUT = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_LOCALHOST_ONLY",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+)
+_PROFILE_SHARED_MEMORY_BYTES = 256 << 20
+"""The profile takes 64 MB for each process, which is all that a container has by default."""
+
+
+@contextmanager
+def private_network(*, large_images: bool) -> Iterator[None]:
+    """For the rest of this process and its children, ROS stays on this machine, in a domain of its own."""
+    for name in _WAYS_OUT:
+        os.environ.pop(name, None)
+    taken = os.environ.get("ROS_DOMAIN_ID")
+    os.environ["ROS_DOMAIN_ID"] = random.SystemRandom().choice(
+        [str(n) for n in range(20, 100) if str(n) != taken]
+    )
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    if large_images and shutil.disk_usage("/dev/shm").free > _PROFILE_SHARED_MEMORY_BYTES:
+        profile = get_package_share_path("tpdnet_ros") / "config" / "fastdds_large_images.xml"
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile)
+    with TemporaryDirectory(prefix="tpdnet-log-") as logs:
+        os.environ["ROS_LOG_DIR"] = logs
+        yield
+
+
+def program(name: str) -> list[str]:
+    """The command that `ros2 run tpdnet_ros NAME` runs."""
+    return [sys.executable, str(Path(get_package_prefix("tpdnet_ros"), "lib", "tpdnet_ros", name))]
+
+
+@contextmanager
+def running_node(namespace: str, parameters: Mapping[str, Any], **popen: Any) -> Iterator[subprocess.Popen]:
+    """The node as a child process, until the block ends."""
+    arguments = ["--ros-args", "-r", f"__ns:={namespace}"]
+    for name, value in parameters.items():
+        arguments += [
+            "-p",
+            f"{name}:={yaml.safe_dump([value], default_flow_style=True, width=10**6).strip()[1:-1]}",
+        ]
+    with subprocess.Popen([*program("lane_detector"), *arguments], **popen) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def check_exit(process: subprocess.Popen) -> None:
+    """Raise TpdnetError if the node has ended with an error."""
+    if process.poll():
+        raise TpdnetError(f"the node ended with status {process.returncode}; its log is above")

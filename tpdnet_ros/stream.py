@@ -1,0 +1,86 @@
+"""What exists only while the node is active: its subscriptions, its worker and their health."""
+
+import time
+from functools import partial
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.road.mounting import Mounting
+from tpdnet_ros.health import Health
+from tpdnet_ros.parameters import Parameters
+from tpdnet_ros.processor import FrameProcessor, Job
+from tpdnet_ros.subscription import MatchedSubscription
+from tpdnet_ros.transforms import TransformListener
+from tpdnet_ros.worker import NewestWorker
+
+
+class Stream:
+    """Feeds a processor with the camera's newest frame. Its methods run on the executor's thread."""
+
+    def __init__(self, node: Node, parameters: Parameters, processor: FrameProcessor) -> None:
+        self._parameters, self._runtime = parameters, processor.runtime
+        self._health = Health(time.monotonic())
+        self._camera_info: CameraInfo | None = None
+        # The executor serves subscriptions in this order, so a calibration precedes its image.
+        self._transforms = TransformListener(node)
+        self._infos = MatchedSubscription(node, "camera_info", [CameraInfo], self._on_info, latched=True)
+        self._images = MatchedSubscription(
+            node, "image", [Image, CompressedImage], self._on_image, parameters.current.image_qos
+        )
+        processor.reset()
+        self._worker: NewestWorker[Job] = NewestWorker(partial(processor.process, health=self._health))
+
+    def refresh(self) -> None:
+        """Follow publishers that have started or changed."""
+        self._infos.refresh()
+        self._images.refresh()
+
+    def is_stale(self) -> bool:
+        """Whether the newest result is too old to be used."""
+        return self._health.is_stale(time.monotonic(), self._parameters.current)
+
+    def status(self) -> DiagnosticStatus:
+        """The level, the message and the values for /diagnostics."""
+        status = self._health.status(time.monotonic(), self._parameters.current, self._explain_silence)
+        status.values += [
+            KeyValue(key="image", value=self._images.description),
+            KeyValue(key="camera_info", value=self._infos.description),
+            KeyValue(key="runtime", value=self._runtime),
+        ]
+        return status
+
+    def close(self) -> None:
+        """Finish the frame at work, and unsubscribe."""
+        self._worker.close()
+        self._images.close()
+        self._infos.close()
+        self._transforms.close()
+
+    def _explain_silence(self) -> str:
+        return f"no image on {self._images.name}: {self._images.explain_silence()}"
+
+    def _on_info(self, message: CameraInfo) -> None:
+        self._camera_info = message
+
+    def _on_image(self, message: Image | CompressedImage) -> None:
+        now_s = time.monotonic()
+        self._health.received(now_s)
+        mounting, reason = self._mounting(message.header.frame_id)
+        if self._worker.offer(
+            Job(message, now_s, self._parameters.current, self._camera_info, mounting, reason)
+        ):
+            self._health.lost(now_s, "dropped")
+
+    def _mounting(self, camera_frame: str) -> tuple[Mounting | None, str]:
+        settings = self._parameters.current
+        if (mounting := settings.mounting()) is not None:
+            return mounting, ""
+        if self._camera_info is None:
+            return None, f"it is expected on {self._infos.name}"
+        try:
+            return self._transforms.mounting(settings.vehicle_frame, camera_frame, settings.ground_z_m), ""
+        except TpdnetError as error:
+            return None, f"{error}; publish the transform, or set camera_height_m"

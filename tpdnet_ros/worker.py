@@ -1,0 +1,44 @@
+"""A thread that always works on the newest item."""
+
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+
+
+class NewestWorker(Generic[Item]):
+    """One item is at work and at most one waits, so the delay never exceeds two items' work."""
+
+    def __init__(self, work: Callable[[Item], None]) -> None:
+        """`work` must not raise."""
+        self._work = work
+        self._changed = threading.Condition()
+        self._waiting: Item | None = None
+        self._closed = False
+        self._thread = threading.Thread(target=self._run, name="lane_worker")
+        self._thread.start()
+
+    def offer(self, item: Item) -> bool:
+        """Hand an item over. True where it displaced one that was still waiting."""
+        with self._changed:
+            displaced, self._waiting = self._waiting is not None, item
+            self._changed.notify()
+        return displaced
+
+    def close(self) -> None:
+        """Finish the item at work, and forget the one that waits."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while (item := self._take()) is not None:
+            self._work(item)
+
+    def _take(self) -> Item | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or self._waiting is not None)
+            item, self._waiting = self._waiting, None
+            return None if self._closed else item
