@@ -1,0 +1,162 @@
+"""Load on the built node, over DDS on this machine. The frames are synthetic.
+
+source scripts/env.sh && python benchmarks/node_load.py --duration-s 600
+"""
+
+import math
+import random
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import psutil
+import rclpy
+import tyro
+from rclpy.node import Node
+from sensor_msgs.msg import Image as ImageMessage
+from std_msgs.msg import Header
+from tpdnet_ros.msg import LaneArray
+
+from tpdnet_core import LaneDetector
+from tpdnet_core.lane import Image
+from tpdnet_core.synthetic.drive import Drive
+from tpdnet_ros.conversions import header_at, image_message, pinhole_info
+from tpdnet_ros.feeder import Feeder
+from tpdnet_ros.process import ros_context, stop_requests
+from tpdnet_ros.sandbox import check_exit, private_network, running_node
+
+NAMESPACE = "/load"
+DISTINCT_FRAMES = 25
+WARM_UP_FRAMES = 100
+IDLE_S = 3.0
+
+
+def main(
+    rate_hz: float = 30.0,
+    width: int = 1280,
+    height: int = 720,
+    duration_s: float = 20.0,
+    malformed_share: float = 0.0,
+    calibrated: bool = True,
+    profile: bool = True,
+    device: str = "auto",
+    weights: Path | None = None,
+) -> None:
+    """Feed the node at a fixed rate, and report its answers, latency, start-up time and memory.
+
+    Args:
+        rate_hz: Frames sent a second.
+        width: Of the frames, in pixels.
+        height: Of the frames, in pixels.
+        duration_s: Of the run, after a warm-up.
+        malformed_share: The share of frames, 0 to 1, that are sent with a wrong `step`.
+        calibrated: Give a CameraInfo and a mounting, so that the node also computes metres.
+        profile: Use config/fastdds_large_images.xml.
+        device: The node's.
+        weights: The node's. By default the shipped ones.
+    """
+    drive = Drive(frames=DISTINCT_FRAMES, width=width, height=height, lane_change=False)
+    images = [frame.image for frame in drive]
+    messages = [image_message(image, Header()) for image in images]
+    messages += messages[-2:0:-1]  # There and back, so that the lanes never jump.
+    info = pinhole_info(drive.camera) if calibrated else None
+    parameters: dict[str, object] = {"device": device, "weights": str(weights or "")}
+    if calibrated:
+        pitch_deg = math.degrees(drive.mounting.pitch_rad)
+        parameters |= {"camera_height_m": drive.mounting.height_m, "camera_pitch_deg": pitch_deg}
+
+    with stop_requests() as stop, private_network(large_images=profile), ros_context([]):
+        probe, started_s = Node("probe", namespace=NAMESPACE), time.monotonic()
+        with running_node(NAMESPACE, parameters) as child:
+            await_first_lanes(probe, messages[0], lambda: stop.is_set() or child.poll() is not None)
+            check_exit(child)
+            start_up_s, node = time.monotonic() - started_s, psutil.Process(child.pid)
+            with Feeder(Node("camera", namespace=NAMESPACE), stop) as feeder:
+                feeder.connect(info)
+                alone = feed(feeder, messages, WARM_UP_FRAMES, rate_hz, 0.0, stop, lockstep=True)[0]
+                start_mb, begun_s = node.memory_info().rss / 1e6, time.monotonic()
+                count = round(duration_s * rate_hz)
+                latencies_s, sent, good = feed(feeder, messages, count, rate_hz, malformed_share, stop)
+                taken_s, end_mb = time.monotonic() - begun_s, node.memory_info().rss / 1e6
+                feeder.finish()
+            idle_percent = node.cpu_percent(IDLE_S)
+    runtime, detector_s = time_detector(
+        images, weights, device, rate_hz, drive.camera.horizon_px(drive.mounting) if calibrated else None
+    )
+
+    print(f"{width}x{height} bgr8, {runtime}")
+    print(f"sent        {sent} frames at {sent / taken_s:.1f} Hz, {sent - good} of them malformed")
+    print(f"answered    {len(latencies_s)}, {100 * len(latencies_s) / max(good, 1):.2f} % of the good ones")
+    print(f"latency     {spread(latencies_s)}, from publishing an image to receiving its lanes")
+    print(f"one frame   {spread(alone)}, the same with no other frame in the way")
+    print(f"detector    {spread(detector_s)}, a LaneDetector call at the same pace in this process")
+    print(f"start-up    {start_up_s:.2f} s to the first lanes")
+    print(f"memory      {start_mb:.0f} MB resident after the warm-up, {end_mb:.0f} MB at the end")
+    print(f"idle        {idle_percent:.1f} % of a core")
+
+
+def await_first_lanes(probe: Node, message: ImageMessage, give_up: Callable[[], bool]) -> None:
+    answers: list[LaneArray] = []
+    probe.create_subscription(LaneArray, "lane_detector/lanes", answers.append, 1)
+    publisher = probe.create_publisher(ImageMessage, "image", 1)
+    while not answers and not give_up():
+        if publisher.get_subscription_count():
+            publisher.publish(message)
+        rclpy.spin_once(probe, timeout_sec=0.05)
+    probe.destroy_node()
+
+
+def feed(
+    feeder: Feeder,
+    messages: Sequence[ImageMessage],
+    count: int,
+    rate_hz: float,
+    malformed_share: float,
+    stop: threading.Event,
+    *,
+    lockstep: bool = False,
+) -> tuple[list[float], int, int]:
+    """The answers' latencies, the number of frames sent, and how many of those were well-formed."""
+    latencies_s: list[float] = []
+    chance, due_s, sent, good = random.Random(0), time.monotonic(), 0, 0
+    while sent < count and not stop.wait(due_s - time.monotonic()):
+        message = messages[sent % len(messages)]
+        # The last frame is good, so that its answer settles all before it.
+        malformed = chance.random() < malformed_share and sent < count - 1
+        message.header, message.step = (
+            header_at(time.time_ns(), "camera"),
+            1 if malformed else 3 * message.width,
+        )
+        feeder.send(message)
+        sent, good = sent + 1, good + (not malformed)
+        due_s = max(due_s + 1 / rate_hz, time.monotonic() - 0.5 / rate_hz)
+        latencies_s += [
+            each.latency_s for each in feeder.settled(wait=lockstep or sent == count) if each.answer
+        ]
+    return latencies_s, sent, good
+
+
+def time_detector(
+    images: Sequence[Image], weights: Path | None, device: str, rate_hz: float, horizon_px: float | None
+) -> tuple[str, list[float]]:
+    """With the node's pauses between frames: a call after a pause is slower than one in a tight loop."""
+    detector, times_s = LaneDetector.load(weights, device), []
+    for index in range(WARM_UP_FRAMES):
+        begun_s = time.monotonic()
+        detector(images[index % len(images)], horizon_px)
+        times_s.append(time.monotonic() - begun_s)
+        time.sleep(max(0.0, 1 / rate_hz - times_s[-1]))
+    return detector.runtime, times_s
+
+
+def spread(times_s: Sequence[float]) -> str:
+    if not times_s:
+        return "none"
+    median_ms, high_ms = 1000 * np.percentile(times_s, [50, 99])
+    return f"{median_ms:.1f} ms median, {high_ms:.1f} ms 99th percentile"
+
+
+if __name__ == "__main__":
+    tyro.cli(main)
