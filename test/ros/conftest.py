@@ -1,0 +1,63 @@
+"""The node's tests use real rclpy over DDS, on this machine only. They wait for conditions, not times."""
+
+import sys
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE))  # for ros_rig
+
+IS_SOURCED = all(find_spec(name) for name in ("rclpy", "tf2_msgs", "tpdnet_ros", "tpdnet_ros.msg"))
+collect_ignore = [
+    file.name for file in HERE.glob("test_*.py") if (file.name == "test_unsourced.py") == IS_SOURCED
+]
+
+
+@pytest.fixture(scope="session")
+def ros():
+    import rclpy
+
+    from tpdnet_ros.sandbox import private_network
+
+    with private_network(large_images=False):
+        rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        yield
+        rclpy.shutdown()
+
+
+@pytest.fixture
+def make_rig(ros):
+    """Makes rigs, each in a namespace of its own, and takes them down."""
+    from ros_rig import Rig
+
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(Rig())
+
+
+@pytest.fixture
+def rig(make_rig):
+    return make_rig()
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """Puts a scripted detector in the network's place, for nodes that run in this process."""
+    from ros_rig import ScriptedDetector
+
+    detector = ScriptedDetector()
+    monkeypatch.setattr("tpdnet_ros.processor.LaneDetector.load", lambda *_, **__: detector)
+    yield detector
+    detector.gate.set()
+
+
+@pytest.fixture(scope="session")
+def drive():
+    """A few rendered frames with their calibration."""
+    from tpdnet_core.synthetic.drive import Drive
+
+    rendered = Drive(frames=6, width=640, height=360, lane_change=False)
+    rendered.images = [frame.image for frame in rendered]
+    return rendered

@@ -1,0 +1,125 @@
+"""`replay` and the demo against the built node."""
+
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import TransformStamped
+from rclpy.serialization import serialize_message
+from ros_rig import TIMEOUT_S
+from rosgraph_msgs.msg import Clock
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import Image
+from tf2_msgs.msg import TFMessage
+from tpdnet_ros.msg import Lane, LaneArray, Pixel, Road
+
+from tpdnet_core import LaneDetector
+from tpdnet_core.inference.messages import DEFINITIONS, LANE_ARRAY, read_lanes
+from tpdnet_core.inference.pipeline import LanePipeline
+from tpdnet_core.media.bag.reader import TF_MESSAGE, message_types
+from tpdnet_core.media.bag.writer import write_bag
+from tpdnet_core.media.sources import open_frames
+from tpdnet_core.media.video import VideoWriter
+from tpdnet_ros.conversions import header_at, image_message, pinhole_info
+from tpdnet_ros.sandbox import program
+
+
+@pytest.fixture(scope="module")
+def video(drive, tmp_path_factory):
+    path = tmp_path_factory.mktemp("video") / "my drive.mp4"
+    with VideoWriter(path, drive.fps) as writer:
+        for image in drive.images:
+            writer.write(image)
+    return path
+
+
+@pytest.fixture
+def bag(drive, tmp_path):
+    """The drive with its CameraInfo and static transform, and a malformed frame at the end."""
+    mount = TransformStamped(header=header_at(0, "base_link"), child_frame_id="bag_camera")
+    t, q = mount.transform.translation, mount.transform.rotation
+    t.x, t.y, t.z = drive.mounting.position_m.tolist()
+    q.x, q.y, q.z, q.w = Rotation.from_matrix(drive.mounting.rotation).as_quat().tolist()
+    with write_bag(tmp_path / "bag") as writer:
+
+        def write(topic, kind, message, stamp_ns):
+            writer.write(topic, message_types({}).deserialize_cdr(serialize_message(message), kind), stamp_ns)
+
+        write("/tf_static", TF_MESSAGE, TFMessage(transforms=[mount]), 0)
+        write("/cam/camera_info", "sensor_msgs/msg/CameraInfo", pinhole_info(drive.camera), 0)
+        for index, image in enumerate([*drive.images, None]):
+            stamp_ns = 5 * 10**9 + index * 40_000_000
+            header = header_at(stamp_ns, "bag_camera")
+            message = Image(header=header) if image is None else image_message(image, header)
+            write("/cam/image_raw", "sensor_msgs/msg/Image", message, stamp_ns)
+    return tmp_path / "bag"
+
+
+def replay(rig, *arguments):
+    return [*program("replay"), *map(str, arguments), "--ros-args", "-r", f"__ns:={rig.namespace}"]
+
+
+def test_a_bag_gives_the_lanes_and_metres_of_the_offline_pipeline(rig, bag, drive):
+    roads = rig.listen(Road, "lane_detector/road")
+    rig.start_built({"device": "cpu"})
+    result = subprocess.run(replay(rig, bag, "--lockstep"), capture_output=True, text=True, timeout=TIMEOUT_S)
+    assert result.returncode == 0, result.stderr
+    assert "6 sent, 6 answered, 0 dropped" in result.stdout and "ms median" in result.stdout
+    assert "skipped 1 unreadable" in result.stderr
+    rig.until(lambda: len(roads) == len(rig.answers) == 6)
+
+    pipeline = LanePipeline(LaneDetector.load(device="cpu"))
+    pipeline.set_camera(drive.camera)
+    pipeline.set_mounting(drive.mounting)
+    for index, (image, answer, road) in enumerate(zip(drive.images, rig.answers, roads, strict=True)):
+        expected = pipeline.process(image, 5 + index * 0.04)
+        assert answer.header == header_at(5 * 10**9 + index * 40_000_000, "bag_camera")
+        assert expected.lanes and road.camera_pitch_rad == pytest.approx(expected.road.pitch_rad, abs=1e-5)
+        for lane, offline in zip(read_lanes(answer), expected.lanes, strict=True):
+            np.testing.assert_allclose(lane.points, offline.points, atol=0.01)
+            assert (lane.track_id, lane.position) == (offline.track_id, offline.position)
+
+
+def test_rosbags_and_rosidl_serialise_our_messages_alike():
+    message = LaneArray(
+        header=header_at(7, "camera"), width=4, lanes=[Lane(points=[Pixel(x=1.5)], position=-2)]
+    )
+    back = message_types(DEFINITIONS).deserialize_cdr(serialize_message(message), LANE_ARRAY)
+    assert (back.width, back.lanes[0].position, back.lanes[0].points[0].x) == (4, -2, 1.5)
+
+
+def test_a_loop_takes_the_clock_back_and_ctrl_c_still_reports(rig, scripted, video):
+    ticks = rig.listen(Clock, "/clock")
+    rig.start_here()
+    with subprocess.Popen(
+        replay(rig, video, "--loop", "--rate", 2), stdout=subprocess.PIPE, text=True
+    ) as player:
+        try:
+            rig.until(lambda: len(ticks) > 12 and len(rig.answers) > 6)
+        finally:
+            player.send_signal(signal.SIGINT)
+        assert "answered" in player.communicate(timeout=TIMEOUT_S)[0]
+    assert player.returncode == 0
+    stamps = {(tick.clock.sec, tick.clock.nanosec) for tick in ticks}
+    assert len(stamps) == 6
+    assert {(answer.header.stamp.sec, answer.header.stamp.nanosec) for answer in rig.answers} <= stamps
+
+
+def test_replay_never_overwrites(rig, video):
+    result = subprocess.run(
+        replay(rig, video, "--overlay", video), capture_output=True, text=True, timeout=TIMEOUT_S
+    )
+    assert result.returncode == 1 and "already exists" in result.stderr
+
+
+def test_the_demo_answers_every_frame_and_keeps_an_earlier_overlay(video, tmp_path):
+    earlier = tmp_path / "out" / "my drive-lanes.mp4"
+    earlier.parent.mkdir()
+    earlier.write_text("earlier")
+    command = [sys.executable, "-m", "tpdnet_ros.demo", str(video)]
+    printed = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=TIMEOUT_S)
+    assert all(text in printed for text in ("6 sent, 6 answered", "fps", "latency", "LOA", "LCR"))
+    assert earlier.read_text() == "earlier"
+    assert len(list(open_frames(tmp_path / "out" / "my drive-lanes-2.mp4"))) == 6
