@@ -18,7 +18,7 @@ def main(
     out: Path,
     labels: Path | None = None,
     label_topic: str | None = None,
-    all_lines_labelled: bool | None = None,
+    partial: bool | None = None,
     compare: str | None = None,
     at_least: UseAppendAction[tuple[str, ...]] = (),
     at_most: UseAppendAction[tuple[str, ...]] = (),
@@ -36,8 +36,8 @@ def main(
         out: A new or empty folder.
         labels: A folder that `tpdnet extract` wrote from this bag, with its labels corrected.
         label_topic: A LaneArray topic of the bag that holds labels.
-        all_lines_labelled: False: only the ego lane's lines are, and other lanes count neither way.
-            Default: True for a topic; a folder is judged by its labels.
+        partial: True: only the ego lane's lines are labelled, and other lanes count neither way.
+            Default: False for a topic; a folder is judged by its labels.
         compare: The baseline: an earlier summary.json or its folder, a second weights file, or 'shipped'.
         at_least: A limit such as f1=0.9 or f1=baseline. Repeat the option for more.
         at_most: A limit such as id_switches=0. Repeat the option for more.
@@ -60,7 +60,7 @@ def main(
         detection.setup(pipeline),
         label_folder=labels,
         label_topic=label_topic,
-        all_lines_labelled=all_lines_labelled,
+        partial=partial,
         limits=limits,
         video=video,
         lanes_bag=lanes_bag,

@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.bag.frames import BagFrames
-from tpdnet_core.media.bag.reader import is_bag
+from tpdnet_core.media.bag.reader import SUFFIXES, is_bag
 from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, FrameSource
 from tpdnet_core.media.images import IMAGE_SUFFIXES, natural_order, read_image
-from tpdnet_core.media.video import VideoFrames
+from tpdnet_core.media.video import VIDEO_SUFFIXES, VideoFrames
 
 __all__ = ["BadFrame", "Frame", "FrameSource", "open_frames", "prefetched"]
 
@@ -31,7 +31,10 @@ def open_frames(
         raise TpdnetError(f"{path}: not a bag, so it has no topic {topic or camera_info_topic!r}")
     if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
         return ImageFrames(path)
-    return VideoFrames(path)
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        return VideoFrames(path)
+    known = " ".join([*IMAGE_SUFFIXES, *VIDEO_SUFFIXES, *SUFFIXES])
+    raise TpdnetError(f"{path}: not an image, a video or a bag, whose names end in one of {known}")
 
 
 class ImageFrames(FrameSource):

@@ -17,6 +17,12 @@ from tpdnet_core.media.images import check_size
 
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 """What every build of OpenCV can write."""
+VIDEO_SUFFIXES = (
+    *CODECS,
+    *(".m4v", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".wmv", ".asf", ".flv", ".ogv", ".3gp"),
+    *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".y4m", ".gif"),
+)
+"""What is read. FFmpeg alone would also play a text file, as a picture of its letters."""
 MAX_BAD_RUN = 300
 """OpenCV reports a bad frame and the end alike. This many in a row are the end."""
 COUNT_SLACK = 3
@@ -24,7 +30,7 @@ COUNT_SLACK = 3
 
 
 class VideoFrames(FrameSource):
-    """The frames of anything that FFmpeg reads, stamped with their presentation times."""
+    """The frames of a video, stamped with their presentation times."""
 
     fps: float
 
@@ -77,7 +83,7 @@ class VideoFrames(FrameSource):
 def _open(path: Path) -> cv2.VideoCapture:
     capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
     if not capture.isOpened():
-        raise TpdnetError(f"{path}: not an image, a bag or a video, or a video that is truncated or damaged")
+        raise TpdnetError(f"{path}: the video is truncated or damaged, or in a codec that OpenCV lacks")
     return capture
 
 

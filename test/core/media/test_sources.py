@@ -78,6 +78,9 @@ def test_what_holds_no_frames_is_named(tmp_path):
         open_frames(tmp_path / "gone")
     with pytest.raises(TpdnetError, match="not a bag"):
         open_frames(tmp_path, topic="/image")
+    (tmp_path / "notes.txt").write_text("some notes\n" * 2000)
+    with pytest.raises(TpdnetError, match=r"notes\.txt: not an image, a video or a bag"):
+        open_frames(tmp_path / "notes.txt")
 
 
 def test_prefetching_works_ahead_but_not_far_and_passes_errors_on():

@@ -57,7 +57,7 @@ class Job:
     setup: Setup = field(default_factory=Setup)
     label_folder: Path | None = None
     label_topic: str | None = None
-    all_lines_labelled: bool | None = None
+    partial: bool | None = None
     limits: Sequence[Limit] = ()
     video: bool = False
     lanes_bag: bool = False
@@ -81,8 +81,8 @@ def _check(job: Job, has_baseline: bool) -> None:
     has_labels = job.label_folder is not None or job.label_topic is not None
     if job.label_folder is not None and job.label_topic is not None:
         raise TpdnetError("give either --labels or --label-topic")
-    if job.all_lines_labelled is not None and not has_labels:
-        raise TpdnetError("--all-lines-labelled needs --labels or --label-topic")
+    if job.partial is not None and not has_labels:
+        raise TpdnetError("--partial needs --labels or --label-topic")
     for limit in job.limits:
         if limit.metric in LABELLED and not has_labels:
             raise TpdnetError(f"a limit on {limit.metric} needs --labels or --label-topic")
@@ -130,7 +130,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         labels=_text(labels.name) if labels else None,
         weights=model.weights,
         runtime=model.runtime,
-        settings=settings | ({"all_lines_labelled": not labels.partial} if labels else {}),
+        settings=settings | ({"partial": labels.partial} if labels else {}),
         frames=frames,
         metrics=stored(values, LABELLED | UNLABELLED if labels else UNLABELLED),
         warnings=[_text(warning) for warning in _warnings(source, tally, labels)],
@@ -144,10 +144,9 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
 
 
 def _open_labels(source: BagFrames, job: Job) -> StampedLabels | None:
-    partial = None if job.all_lines_labelled is None else not job.all_lines_labelled
     if job.label_topic is not None:
-        return TopicLabels(source.bag, job.label_topic, bool(partial))
-    return FolderLabels(job.label_folder, partial) if job.label_folder else None
+        return TopicLabels(source.bag, job.label_topic, bool(job.partial))
+    return FolderLabels(job.label_folder, job.partial) if job.label_folder else None
 
 
 def _record(bag: BagWriter, answer: Answer, vehicle_frame: str) -> None:
@@ -168,7 +167,7 @@ def _warnings(source: BagFrames, tally: Tally, labels: StampedLabels | None) -> 
     found = losses(source, tally.counts["bad_frames"], tally.first_bad)
     found += [f"{what}: {count}" for what, count in counted.items() if count]
     if labels and labels.partial:
-        found.append("only the ego lane counts as labelled; if all lines are, give --all-lines-labelled True")
+        found.append("only the ego lane counts as labelled; if all lines are, give --partial False")
     if tally.no_road_reason:
         found.append(f"no lanes in metres: {tally.no_road_reason}")
     return found

@@ -134,6 +134,17 @@ def test_labels_on_another_image_size_are_scaled(rewrite, model, tmp_path):
     assert evaluate_bag(job, model(), tmp_path / "out").metrics["f1"] == 1
 
 
+def test_outer_lanes_are_false_unless_the_labels_are_partial(rewrite, model, tmp_path):
+    def keep_ego(topic, index, message):
+        if topic == LABEL_TOPIC:
+            message.lanes = [lane for lane in message.lanes if abs(lane.position) == 1]
+        return topic
+
+    job = Job(rewrite(keep_ego), label_topic=LABEL_TOPIC)
+    assert evaluate_bag(job, model(), tmp_path / "a").metrics["precision"] == 0.5
+    assert evaluate_bag(replace(job, partial=True), model(), tmp_path / "b").metrics["precision"] == 1
+
+
 def shift_labels(topic, index, message):
     if topic == LABEL_TOPIC:
         message.header.stamp.nanosec += 2_000_000
