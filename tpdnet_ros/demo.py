@@ -4,6 +4,7 @@ import argparse
 import itertools
 import math
 import os
+import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ class RenderedDrive(FrameSource):
 
     path = Path("rendered-drive")
 
-    def __init__(self, stop: threading.Event) -> None:
+    def __init__(self) -> None:
         drive = Drive(frames=200, width=960, height=540)
         self.fps, info, mounting = drive.fps, pinhole_info(drive.camera), drive.mounting
         self.parameters = {
@@ -41,8 +42,6 @@ class RenderedDrive(FrameSource):
         self._frames = []
         for index, frame in enumerate(tqdm(drive, "Rendering a synthetic drive", unit="frame", disable=None)):
             self._frames.append(Frame(frame.image, round(frame.stamp_s * NS_PER_S), "", index, None, info))
-            if stop.is_set():
-                break
 
     def read(self) -> Iterator[Frame]:
         return iter(self._frames)
@@ -50,7 +49,7 @@ class RenderedDrive(FrameSource):
 
 def demo(footage: Path | None) -> None:
     """Each frame waits for the last one's answer, so a slow machine lowers the rate rather than skipping."""
-    with stop_requests() as stop, open_frames(footage) if footage else RenderedDrive(stop) as source:
+    with open_frames(footage) if footage else RenderedDrive() as source, stop_requests() as stop:
         names = (OUT / f"{source.path.stem}-lanes{f'-{n}' * (n > 1)}.mp4" for n in itertools.count(1))
         overlay = next(path for path in names if not path.exists())
         namespace = f"/demo_{os.getpid()}"
@@ -80,6 +79,8 @@ def main() -> int:
     except (TpdnetError, OSError) as error:
         print(f"demo: error: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     return 0
 
 

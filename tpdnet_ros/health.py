@@ -115,7 +115,7 @@ class Health:
         elif raised:
             level, message = DiagnosticStatus.WARN, "; ".join(raised)
         else:
-            level, message = DiagnosticStatus.OK, f"ok; metric output: {values['metric_output']}"
+            level, message = DiagnosticStatus.OK, f"ok ({values['metric_output']})"
         pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
         return DiagnosticStatus(level=level, message=message, values=pairs)
 
@@ -131,7 +131,7 @@ class Health:
 
 def _metric_output(result: FrameResult | None) -> str:
     if result is None:
-        return "none: no frame yet"
+        return "no frame yet"
     if result.road is None:
-        return f"none: {result.no_road_reason}"
-    return "yes" if result.road.ego else f"no ego lane: {result.road.no_ego_reason}"
+        return f"pixels only: {result.no_road_reason}"
+    return "ego lane in metres" if result.road.ego else f"no ego lane: {result.road.no_ego_reason}"

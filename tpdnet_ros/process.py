@@ -26,7 +26,7 @@ def stop_requests() -> Iterator[threading.Event]:
 
     def request_stop(*_: object) -> None:
         ignore_signals()
-        stop.set()
+        threading.Thread(target=stop.set).start()  # The interrupted code may hold the event's lock.
 
     for number in _SIGNALS:
         signal.signal(number, request_stop)

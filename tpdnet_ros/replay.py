@@ -1,6 +1,7 @@
 """`ros2 run tpdnet_ros replay`."""
 
 import math
+import signal
 import sys
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def replay(
         raise TpdnetError(f"--rate takes 0.001 or more, not {rate}")
     if overlay:
         refuse_existing(overlay)
-    with stop_requests() as stop, open_frames(source, topic, camera_info_topic) as frames:
+    with open_frames(source, topic, camera_info_topic) as frames, stop_requests() as stop:
         player = Player(Node("replay"), frames, Playback(rate, loop, lockstep, clock, overlay), stop)
         print(f"Playing into the node that takes {player.topics}, once it is active.", flush=True)
         report(player)
@@ -66,4 +67,6 @@ def main() -> int:
     except (TpdnetError, OSError) as error:
         print(f"replay: error: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     return 0

@@ -1,5 +1,6 @@
 """The node's tests use real rclpy over DDS, on this machine only. They wait for conditions, not times."""
 
+import os
 import sys
 from contextlib import ExitStack
 from importlib.util import find_spec
@@ -9,6 +10,9 @@ import pytest
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE))  # for ros_rig
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = (
+    "1"  # Humble always checks the types of message fields; Jazzy on request.
+)
 
 IS_SOURCED = all(find_spec(name) for name in ("rclpy", "tf2_msgs", "tpdnet_ros", "tpdnet_ros.msg"))
 collect_ignore = [

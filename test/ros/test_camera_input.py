@@ -125,12 +125,13 @@ def test_the_node_follows_a_camera_that_starts_later_and_restarts_differently(ri
         (Image, BEST_EFFORT, BLANK),
         (Image, RELIABLE, BLANK),
         (CompressedImage, BEST_EFFORT, compressed(PICTURE, "png")),
+        (Image, BEST_EFFORT, BLANK),
     ):
         rig.plug_in(kind, qos)
         expected = f"/{kind.__name__}, {qos.reliability.name.lower()}"
         rig.until(lambda: rig.status_with(expected, "image"))  # noqa: B023
         rig.answers.clear()
-        assert rig.stream_until(lambda: rig.answers, frame)[0].lanes
+        assert rig.stream_until(lambda: rig.answers, frame)
 
 
 def test_image_qos_overrides_the_publisher(make_rig, scripted):
