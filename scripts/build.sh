@@ -61,7 +61,7 @@ lists=(-r requirements/python.txt)
 wanted=$(cat requirements/*.txt pyproject.toml | cksum)
 if [ "$wanted" != "$(cat .venv/installed 2>/dev/null)" ]; then
     echo "Installing the pinned libraries into .venv. The first time, this takes a few minutes."
-    .venv/bin/python -m pip install --quiet "${lists[@]}" --editable '.[train]'
+    .venv/bin/python -m pip install --quiet "${lists[@]}" --editable '.[train,export]'
     if [ "$ros" = wheels ]; then
         # The wheels name include folders of the machine that built them.
         sed -i 's|"/opt/python/[^"]*"|""|' .venv/share/*/cmake/export_*__rosidl_generator_pyExport.cmake
