@@ -4,7 +4,8 @@ source "$_tpdnet_root/.venv/bin/activate"
 if [ -d "$VIRTUAL_ENV/share/ament_index" ]; then # the ROS wheels
     export AMENT_PREFIX_PATH="$VIRTUAL_ENV${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH}"
 fi
-if [ -f "$_tpdnet_root/install/local_setup.bash" ]; then
-    source "$_tpdnet_root/install/local_setup.bash"
-fi
-unset _tpdnet_root
+# Package by package, because colcon's install/setup.bash fails in a path with a space.
+for _tpdnet_setup in "$_tpdnet_root"/install/*/share/*/package.bash; do
+    if [ -f "$_tpdnet_setup" ]; then source "$_tpdnet_setup"; fi
+done
+unset _tpdnet_root _tpdnet_setup
