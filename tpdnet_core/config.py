@@ -129,7 +129,11 @@ class TrainConfig(_Strict):
     """The length of the run. It overrides `epochs`."""
     batch_size: PositiveInt = 8
     """Over all processes together."""
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    """muon: Muon for the hidden layers' matrices and kernels, and AdamW for the rest."""
     learning_rate: PositiveFloat = 1e-4
+    backbone_rate_share: Share = 1.0
+    """The backbone's learning rate, as a share of the others'."""
     warmup_share: Share = 0.0
     weight_decay: NonNegativeFloat = 0.01
     clip_norm: PositiveFloat = 10.0

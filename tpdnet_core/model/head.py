@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from tpdnet_core.geometry import ROWS
 from tpdnet_core.model.priors import Lines
 
-_SPLINE_GAIN = 0.25
-"""Offsets are small. This keeps an optimiser's step on their coefficients small too."""
+_GAIN = 0.2
+"""Corrections are small. Without this scale, each optimiser step moves every lane by many pixels."""
 
 
 class Candidates(NamedTuple):
@@ -60,15 +60,15 @@ class DecoupledHead(nn.Module):
             for parameter in layer.parameters():
                 nn.init.normal_(parameter, std=1e-3)
         self.register_buffer("heights", torch.linspace(0, 1, ROWS), persistent=False)
-        basis = _SPLINE_GAIN * _cubic_basis(offset_knots) if offset_knots else None
+        basis = _cubic_basis(offset_knots) if offset_knots else None
         self.register_buffer("basis", basis, persistent=False)
 
     def forward(self, features: Tensor, incoming: Lines) -> Candidates:
         """Refine the incoming lines from their (B, M, d) features."""
         geometry, classes = self.geometry_branch(features), self.class_branch(features)
-        regression = self.to_geometry(geometry)
+        regression = _GAIN * self.to_geometry(geometry)
         up, right, turn, length = regression[..., :4].unbind(dim=-1)
         offsets = regression[..., 4:] if self.basis is None else regression[..., 4:] @ self.basis
-        lines = Lines(incoming.start_y + up, incoming.start_x + right, incoming.theta + turn, length)
+        lines = Lines(incoming.start_y + up, incoming.start_x + right, incoming.theta + turn, length / _GAIN)
         xs = lines.xs(self.heights, self.aspect) + offsets
         return Candidates(self.to_class(classes), self.to_type(classes), lines, xs, geometry, classes)

@@ -57,6 +57,9 @@ class TopologyReasoner(nn.Module):
         self.feed_forward = nn.Sequential(
             nn.Linear(channels, 2 * channels), nn.ReLU(), nn.Linear(2 * channels, channels)
         )
+        with torch.no_grad():  # Start near the identity: early messages drown what tells candidates apart.
+            for parameter in (self.to_output.weight, *self.feed_forward[-1].parameters()):
+                parameter.mul_(0.1)
         self.attention_norm = nn.LayerNorm(channels)
         self.output_norm = nn.LayerNorm(channels)
         self.dropout = nn.Dropout(dropout)

@@ -46,7 +46,7 @@ class TPDNet(nn.Module):
         super().__init__()
         self.config = config
         self.backbone = _BACKBONES[config.backbone]()
-        self.pyramid = FeaturePyramid(self.backbone.channels, CHANNELS)
+        self.pyramid = FeaturePyramid(self.backbone.channels, CHANNELS, config.backbone == "mobilenetv4")
         self.priors = nn.Parameter(initial_priors(config.priors))
         self.roi_gather = RoiGather(CHANNELS, config.samples, config.lane_taps, STAGES, config.dropout)
         self.reasoner = TopologyReasoner(CHANNELS, config.dropout) if config.reasoner else None

@@ -20,7 +20,9 @@ augment:
   colour: 0.7
   degrade: 0.12
 train:
-  learning_rate: 0.001
+  optimizer: muon
+  learning_rate: 0.0015
+  backbone_rate_share: 0.4
   warmup_share: 0.02
   weight_decay: 0.03
   average_decay: 0.995

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,12 +13,35 @@ from tpdnet_core.config import Config, TrainConfig
 from tpdnet_core.inference.network import load_tensors, tensors_of
 from tpdnet_core.inference.weights import Arrays, Weights, write_tensors
 from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.training.muon import Muon
 
 
 def learning_rate(config: TrainConfig, step: int, steps: int) -> float:
     """A linear warm-up, times a cosine that ends at 0."""
     warmup = min(1.0, (step + 1) / max(1.0, config.warmup_share * steps))
     return config.learning_rate * warmup * (1 + math.cos(math.pi * step / steps)) / 2
+
+
+def _optimizers(model: TPDNet, config: TrainConfig) -> list[torch.optim.Optimizer]:
+    """Each parameter group has a `rate_share`, by which the learning rate is multiplied."""
+    groups: dict[tuple[bool, float, float], list[torch.Tensor]] = defaultdict(list)
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            matrix = parameter.ndim > 1 and name != "priors"  # decay would drag the priors into a corner
+            hidden = matrix and parameter.shape[1] > 1 and not name.startswith(("head.to_", "segmentation"))
+            share = config.backbone_rate_share if name.startswith("backbone") else 1.0
+            groups[hidden and config.optimizer == "muon", config.weight_decay * matrix, share].append(
+                parameter
+            )
+    adamw, muon = (
+        [
+            {"params": p, "weight_decay": decay, "rate_share": share}
+            for (m, decay, share), p in groups.items()
+            if m == kind
+        ]
+        for kind in (False, True)
+    )
+    return [torch.optim.AdamW(adamw, fused=True), *([Muon(muon)] if muon else [])]
 
 
 @dataclass
@@ -37,21 +61,21 @@ class TrainingState:
             stage.requires_grad_(False).eval()
         self.averaged = copy.deepcopy(model).requires_grad_(False) if config.train.average_decay else model
         self.progress = Progress()
-        trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        # Decay would drag the priors toward a corner of the image.
-        decayed = {id(p) for p in trained if p.ndim > 1 and p is not model.priors}
-        groups = [
-            {"params": [p for p in trained if id(p) in decayed], "weight_decay": config.train.weight_decay},
-            {"params": [p for p in trained if id(p) not in decayed], "weight_decay": 0.0},
-        ]
-        self.optimizer = torch.optim.AdamW(groups, fused=True)
+        self._optimizers = _optimizers(model, config.train)
+        self._moments = {
+            name: optimizer.state[parameter]
+            for optimizer in self._optimizers
+            for name, parameter in model.named_parameters()
+            if any(parameter is p for group in optimizer.param_groups for p in group["params"])
+        }
 
     def update(self, rate: float) -> None:
         """Apply the gradients, and move the average."""
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+        for optimizer in self._optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate * group["rate_share"]
+            optimizer.step()
+        self.model.zero_grad()
         self.progress.step += 1
         if self.averaged is not self.model:
             decay = min(self.config.train.average_decay, self.progress.step / (self.progress.step + 9))
@@ -69,8 +93,8 @@ class TrainingState:
         tensors = {f"model/{name}": tensor for name, tensor in tensors_of(self.model).items()}
         if self.averaged is not self.model:
             tensors |= {f"averaged/{name}": tensor for name, tensor in tensors_of(self.averaged).items()}
-        for name, parameter in self.model.named_parameters():
-            for moment, value in self.optimizer.state.get(parameter, {}).items():
+        for name, moments in self._moments.items():
+            for moment, value in moments.items():
                 tensors[f"optimizer/{name}/{moment}"] = value.cpu().numpy()
         write_tensors(path, "checkpoint", tensors, header)
 
@@ -87,5 +111,5 @@ class TrainingState:
             for moment, value in under(f"optimizer/{name}/").items():
                 # The fused optimiser needs each moment laid out in memory as its parameter is.
                 like = torch.empty_like(parameter) if value.ndim else torch.empty((), device=parameter.device)
-                self.optimizer.state[parameter][moment] = like.copy_(torch.tensor(value))
+                self._moments[name][moment] = like.copy_(torch.tensor(value))
         self.progress = progress
