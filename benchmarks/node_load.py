@@ -31,6 +31,8 @@ NAMESPACE = "/load"
 DISTINCT_FRAMES = 25
 WARM_UP_FRAMES = 100
 IDLE_S = 3.0
+CAMERA_HEAD_START_S = 4.0
+"""Fast DDS may leave a newcomer unseen during a participant's own first 3.5 s."""
 
 
 def main(
@@ -62,13 +64,15 @@ def main(
     messages = [image_message(image, Header()) for image in images]
     messages += messages[-2:0:-1]  # There and back, so that the lanes never jump.
     info = pinhole_info(drive.camera) if calibrated else None
-    parameters: dict[str, object] = {"device": device, "weights": str(weights or "")}
+    parameters: dict[str, object] = {"stale_after_s": 60.0, "device": device, "weights": str(weights or "")}
     if calibrated:
         pitch_deg = math.degrees(drive.mounting.pitch_rad)
         parameters |= {"camera_height_m": drive.mounting.height_m, "camera_pitch_deg": pitch_deg}
 
     with stop_requests() as stop, private_network(large_images=profile), ros_context([]):
-        probe, started_s = Node("probe", namespace=NAMESPACE), time.monotonic()
+        probe = Node("probe", namespace=NAMESPACE)
+        stop.wait(CAMERA_HEAD_START_S)
+        started_s = time.monotonic()
         with running_node(NAMESPACE, parameters) as child:
             await_first_lanes(probe, messages[0], lambda: stop.is_set() or child.poll() is not None)
             check_exit(child)

@@ -53,7 +53,9 @@ def demo(footage: Path | None) -> None:
         names = (OUT / f"{source.path.stem}-lanes{f'-{n}' * (n > 1)}.mp4" for n in itertools.count(1))
         overlay = next(path for path in names if not path.exists())
         namespace = f"/demo_{os.getpid()}"
-        parameters = source.parameters if isinstance(source, RenderedDrive) else {}
+        parameters = {"stale_after_s": 60.0}  # No warning while DDS discovers the two processes.
+        if isinstance(source, RenderedDrive):
+            parameters |= source.parameters
         with private_network(large_images=True), running_node(namespace, parameters) as node, ros_context([]):
 
             def stop_with_node() -> None:

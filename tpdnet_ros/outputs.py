@@ -30,7 +30,7 @@ class Outputs:
 
     def publish_result(self, result: FrameResult, header: Header) -> None:
         """Publish the lanes, the topology, and with a calibration the road and its centre line."""
-        for topic, message in self._builder.outputs(result, header, self._vehicle_frame).items():
+        for topic, message in self._builder.in_turn(result, header, self._vehicle_frame):
             self._results[topic].publish(message)
 
     def publish_pictures(self, result: FrameResult, image: Image, header: Header, lifetime_s: float) -> None:

@@ -1,7 +1,7 @@
 """A frame's result as tpdnet_ros messages, and back. The node and the bag tools share it; it needs no ROS."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -42,15 +42,16 @@ class MessageBuilder:
 
     def outputs(self, result: FrameResult, header: Any, vehicle_frame: str) -> dict[str, Any]:
         """The messages of one frame, by their key in OUTPUTS. `header` is the image's."""
-        messages = {
-            "lanes": self.lane_array(result.lanes, result.width, result.height, header),
-            "topology": self.topology(result, header),
-        }
+        return dict(self.in_turn(result, header, vehicle_frame))
+
+    def in_turn(self, result: FrameResult, header: Any, vehicle_frame: str) -> Iterator[tuple[str, Any]]:
+        """The items of `outputs`, each built when asked for, so that the lanes do not wait for the rest."""
+        yield "lanes", self.lane_array(result.lanes, result.width, result.height, header)
+        yield "topology", self.topology(result, header)
         if result.road is not None:
             on_vehicle = self.vehicle_header(header, vehicle_frame)
-            messages["road"] = self.road(result.road, on_vehicle)
-            messages["centerline"] = self.centerline(result.road, on_vehicle)
-        return messages
+            yield "road", self.road(result.road, on_vehicle)
+            yield "centerline", self.centerline(result.road, on_vehicle)
 
     def vehicle_header(self, header: Any, vehicle_frame: str) -> Any:
         """The header of metric output: the image's stamp, in the vehicle frame."""
