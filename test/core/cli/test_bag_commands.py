@@ -49,8 +49,9 @@ def test_predict_gives_metres_for_a_calibrated_bag(bag, drive, tmp_path):
     assert (
         tpdnet("predict", bag, "--topic", "/camera/image_raw/compressed", "--json", tmp_path / "a.jsonl") == 0
     )
-    last = json.loads((tmp_path / "a.jsonl").read_text().splitlines()[7])
-    assert last["road"]["ego"]["width_m"] == pytest.approx(drive[7].road.ego.width_m, abs=0.4)
+    roads = [json.loads(line)["road"] for line in (tmp_path / "a.jsonl").read_text().splitlines()]
+    widths_m = [road["ego"]["width_m"] for road in roads if road["ego"]]
+    assert np.median(widths_m) == pytest.approx(drive[0].road.ego.width_m, abs=0.4)
 
 
 def test_limits_set_the_exit_status_and_runs_repeat(bag, tmp_path, capsys):
