@@ -100,6 +100,8 @@ class LossConfig(_Strict):
     half_width_px: PositiveFloat = 15.0
     angle_aware_iou: bool = False
     """Widen lanes by their slant, in the loss and in the assignment."""
+    iou_confidence: bool = False
+    """After stage 1, train the confidence to be a candidate's IoU with its lane, not by the focal loss."""
 
 
 @dataclass(frozen=True)

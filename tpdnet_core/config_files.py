@@ -41,7 +41,7 @@ def plain(config: object) -> Settings:
 def load_config(names: Sequence[str], overrides: Sequence[str] = (), base: Sequence[Settings] = ()) -> Config:
     """Merge `base`, then presets or YAML files, then overrides such as `train.seed=1`. Later ones win."""
     layers = [*base, *map(read_settings, names), *map(_override, overrides)]
-    return checked(Config, reduce(_merge, layers, {}), "the settings")
+    return checked(Config, reduce(_merge, layers, Settings()), "the settings")
 
 
 def fine_tuning_settings(trained: DetectorConfig) -> list[Settings]:

@@ -12,9 +12,9 @@ REFERENCE_WIDTH_PX = 800
 """The paper's input width. Its pixel constants are stated for this width."""
 
 
-def row_ys(height_px: float, top_px: float = 0.0) -> FloatArray:
-    """y of the grid's rows (Eq. 2): row 0 is the bottom pixel row, the last one is `top_px`."""
-    return np.linspace(height_px - 1, top_px, ROWS)
+def row_ys(height_px: float) -> FloatArray:
+    """y of the grid's rows (Eq. 2): row 0 is the bottom pixel row, the last one is the top one."""
+    return np.linspace(height_px - 1, 0, ROWS)
 
 
 def xs_at(points: FloatArray, ys: FloatArray) -> FloatArray:

@@ -36,8 +36,8 @@ class TrainingOptions:
     """How often to draw from each data folder. Default: by their sizes."""
     val: tuple[Path, ...] = ()
     """Folders to validate on. Default: a part of each data folder, which is then not trained on."""
-    labels: Literal["auto", "full", "partial"] = "auto"
-    """Whether all lines are labelled, or only the ego lane's. auto judges each folder by its labels."""
+    partial: bool | None = None
+    """Whether only the ego lane's lines are labelled. Default: judge each folder by its labels."""
     resume: bool = False
     """Continue the run in --out. Give the rest of its command unchanged."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -63,6 +63,5 @@ class TrainingOptions:
     def sources(self, config: "Config") -> "Sources":
         from tpdnet_core.training.sources import Sources
 
-        partial = {"auto": None, "full": False, "partial": True}[self.labels]
         drop = config.train.drop_near_duplicates
-        return Sources.open(self.data, self.mix, self.val, partial=partial, drop_duplicates=drop)
+        return Sources.open(self.data, self.mix, self.val, partial=self.partial, drop_duplicates=drop)

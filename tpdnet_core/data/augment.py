@@ -109,5 +109,5 @@ def _compress(image: Image, rng: Generator) -> Image:
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
 
 
-def _grey(image: Image, _: Generator) -> Image:
+def _grey(image: Image, rng: Generator) -> Image:
     return np.asarray(cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR))

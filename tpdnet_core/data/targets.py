@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tpdnet_core.config import DecodeConfig, ModelConfig
-from tpdnet_core.geometry import ROWS, left_to_right, x_extended, xs_at
+from tpdnet_core.geometry import ROWS, left_to_right, row_ys, x_extended, xs_at
 from tpdnet_core.inference.decode import Proposals, decode
 from tpdnet_core.inference.preprocess import View
 from tpdnet_core.lane import FloatArray, Lane, LaneType
@@ -38,7 +38,7 @@ def _encode(lane: Lane, view: View, aspect: float) -> Target | None:
     heights = view.to_unit(lane.points)[:, 1]
     if np.ptp(heights) < _HEIGHTS[1]:
         return None
-    ys = view.to_pixels(np.column_stack([_HEIGHTS, _HEIGHTS]))[:, 1]
+    ys = view.top_px + row_ys(view.height - view.top_px)
     xs_px = xs_at(lane.points, ys)
     nearest = lane.points[heights.argmin()]
     extension = nearest[0] + x_extended(lane.points, ys) - x_extended(lane.points, nearest[1])

@@ -25,12 +25,20 @@ class Matches(NamedTuple):
 
 
 @torch.no_grad()
+def gaps(candidates: Candidates, truth: Truth) -> Tensor:
+    """(B, G, M, N): how far each candidate is from each true lane, on that lane's labelled rows."""
+    return (
+        (candidates.xs[:, None].clamp(-1, 2) - truth.xs[:, :, None]).abs_().mul_(truth.labelled[:, :, None])
+    )
+
+
+@torch.no_grad()
 def assign(candidates: Candidates, truth: Truth, width: Tensor, aspect: float, by_iou: bool) -> Matches:
     """Give each true lane its k cheapest candidates. `width` is (B, G, N), 0 off the labelled rows.
 
     `by_iou` puts a wide IoU in the place of Eq. 51.
     """
-    gap = (candidates.xs[:, None].clamp(-1, 2) - truth.xs[:, :, None]).abs_().mul_(truth.labelled[:, :, None])
+    gap = gaps(candidates, truth)
     width = width[:, :, None]
     similarity = (
         line_iou(gap, _COST_WIDENING * width) if by_iou else _similarity(candidates, truth, gap, aspect)

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from tpdnet_core.config import LossConfig
 from tpdnet_core.geometry import ROWS
 from tpdnet_core.lane import LaneType
-from tpdnet_core.losses.assignment import Matches, assign
+from tpdnet_core.losses.assignment import Matches, assign, gaps
 from tpdnet_core.losses.focal import ALPHA, focal
 from tpdnet_core.losses.line_iou import line_iou
 from tpdnet_core.losses.orthogonality import orthogonality_loss
@@ -38,19 +38,26 @@ class Criterion:
         width = 2 * self.config.half_width_px / TO_PX * truth.labelled
         if self.config.angle_aware_iou:
             width = width * truth.slant
-        stages = [self._stage(candidates, truth, width) for candidates in output.stages]
+        stages = [
+            self._stage(candidates, truth, width, rate_by_iou=self.config.iou_confidence and stage > 0)
+            for stage, candidates in enumerate(output.stages)
+        ]
         terms = {name: torch.stack([stage[name] for stage in stages]).mean(dim=0) for name in stages[0]}
         last = output.stages[-1]
         terms["orthogonality"] = orthogonality_loss(last.geometry_features, last.class_features)
         terms["segmentation"] = _segmentation_loss(output.segmentation, truth)
         return {name: getattr(self.config, name) * term for name, term in terms.items()}
 
-    def _stage(self, candidates: Candidates, truth: Truth, width: Tensor) -> dict[str, Tensor]:
+    def _stage(
+        self, candidates: Candidates, truth: Truth, width: Tensor, rate_by_iou: bool
+    ) -> dict[str, Tensor]:
         matches = assign(candidates, truth, width, self.aspect, by_iou=self.config.angle_aware_iou)
         xs = _matched(candidates.xs, matches)
         gap = (xs - truth.xs[:, :, None]).abs() * truth.labelled[:, :, None]
         return {
-            "classification": _classification_loss(candidates, truth, matches),
+            "classification": _rating_loss(candidates, truth, width)
+            if rate_by_iou
+            else _focal_loss(candidates, truth, matches),
             "xytl": _xytl_loss(candidates, truth, matches),
             "line_iou": mean_per_image(1 - line_iou(gap, width[:, :, None]), matches.used),
             "topology": self._topology_loss(xs * TO_PX, truth, matches.used),
@@ -72,26 +79,34 @@ def _matched(values: Tensor, matches: Matches) -> Tensor:
     return take_rows(values, matches.candidate.flatten(1)).unflatten(1, matches.candidate.shape[1:])
 
 
-def _classification_loss(candidates: Candidates, truth: Truth, matches: Matches) -> Tensor:
+def _rating_loss(candidates: Candidates, truth: Truth, width: Tensor) -> Tensor:
+    """By now many candidates lie on one lane. Calling only k of them right caps confidence near a half."""
+    iou = line_iou(gaps(candidates, truth), width[:, :, None]).amax(dim=1).clamp(min=0)
+    loss = F.binary_cross_entropy_with_logits(candidates.margin, iou, reduction="none")
+    return (loss * _known(candidates, truth)).mean(dim=1)
+
+
+def _focal_loss(candidates: Candidates, truth: Truth, matches: Matches) -> Tensor:
     margin = candidates.margin
     claims = torch.zeros_like(margin).scatter_add(
         1, matches.candidate.flatten(1), matches.used.flatten(1).float()
     )
     positive = claims > 0
-    known = positive | ~truth.partial[:, None] | _among_labels(candidates.xs.detach(), truth)
+    known = positive | _known(candidates, truth)
     loss = ALPHA * focal(torch.where(positive, margin, -margin)) * known
     return loss.sum(dim=1) / truth.present.sum(dim=1).clamp(min=1)
 
 
-def _among_labels(xs: Tensor, truth: Truth) -> Tensor:
-    """(B, M) bool: candidates that mostly run between or beside the labelled lines.
+def _known(candidates: Candidates, truth: Truth) -> Tensor:
+    """(B, M) bool: candidates of which the labels tell whether they are a lane.
 
-    Partial labels tell that there is no further line there. Elsewhere they tell nothing.
+    Partial labels tell it only of those that mostly run between or beside the labelled lines.
     """
     reach = _BESIDE_LABEL_PX / TO_PX
     left = truth.xs.masked_fill(~truth.labelled, torch.inf).amin(dim=1, keepdim=True) - reach
     right = truth.xs.masked_fill(~truth.labelled, -torch.inf).amax(dim=1, keepdim=True) + reach
-    return 2 * ((xs > left) & (xs < right)).sum(dim=-1) > truth.labelled.any(dim=1).sum(dim=-1, keepdim=True)
+    among = ((candidates.xs > left) & (candidates.xs < right)).sum(dim=-1)
+    return ~truth.partial[:, None] | (2 * among > truth.labelled.any(dim=1).sum(dim=-1, keepdim=True))
 
 
 def _xytl_loss(candidates: Candidates, truth: Truth, matches: Matches) -> Tensor:

@@ -11,12 +11,12 @@ model:
   dropout: 0
 crop: {horizon_share: 0.3}
 decode: {nms_gap_px: 14, nms_across_lane: true}
-loss: {classification: 3, line_iou: 4, half_width_px: 10, angle_aware_iou: true}
+loss: {classification: 4, line_iou: 6, line_type: 1.5, angle_aware_iou: true, iou_confidence: true}
 augment:
   rotation_deg: 5
   zoom: [0.9, 1.4]
   shear: 0.25
-  horizon_share: [0.12, 0.72]
+  horizon_share: [0.15, 0.74]
   colour: 0.7
   degrade: 0.12
 train:

@@ -8,6 +8,7 @@ import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
 from tpdnet_core.data.labels import LabelSet
+from tpdnet_core.evaluation.dataset import evaluate
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.media.images import read_image
 from tpdnet_core.media.overlay import draw_lanes
@@ -29,8 +30,6 @@ class Monitor:
 
     def validate(self, step: int, detector: LaneDetector) -> float:
         """The mean of the validation sets' F1, from 0 to 1."""
-        from tpdnet_core.evaluation.dataset import evaluate
-
         scores = []
         for number, labels in enumerate(self._validation, 1):
             tag = f"{number} {labels.root.name}"

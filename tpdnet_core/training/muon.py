@@ -36,7 +36,7 @@ class Muon(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        for group, parameter in ((group, p) for group in self.param_groups for p in group["params"]):
+        for group, parameter in ((g, p) for g in self.param_groups for p in g["params"]):
             state = self.state[parameter]
             if not state:
                 state["exp_avg"] = torch.zeros_like(parameter)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tpdnet_core.data.duplicates import drop_near_duplicates
 from tpdnet_core.data.labels import DataFolder, LabelSet
 from tpdnet_core.errors import TpdnetError
 
@@ -51,8 +52,6 @@ class Sources:
         validation = [folders[path].open("all" if whole(path) else "val") for path in validated]
         _refuse_overlap(train, validation)
         if drop_duplicates:
-            from tpdnet_core.data.duplicates import drop_near_duplicates
-
             train = [drop_near_duplicates(labels) for labels in train]
         return cls(train, list(mix) or [float(len(labels)) for labels in train], validation)
 

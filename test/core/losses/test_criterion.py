@@ -120,3 +120,14 @@ def test_the_papers_three_parts_switch_off():
         terms = Criterion(config.loss, config.model.aspect)(model(batch.images), batch.truth)
         assert any("reasoner" in name for name in model.state_dict()) is active
         assert [bool(terms[name] > 0) for name in ("topology", "orthogonality")] == [active, active]
+
+
+def test_iou_confidence_pulls_every_candidate_toward_its_overlap():
+    bottoms = [150, 150, 150, 150, 150, 165, 400]
+    first, _ = candidates_on(bottoms, [0] * 7)
+    later, margins = candidates_on(bottoms, [0] * 7)
+    criterion = Criterion(LossConfig(iou_confidence=True, classification=2), ASPECT)
+    output = Output([first, later], torch.zeros(1, 2, 40, 100))
+    criterion(output, batch_of([150]).truth)["classification"].sum().backward()
+    targets = 0.5 - 7 * margins.grad[0]
+    assert targets.tolist() == pytest.approx([1] * 5 + [(30 - 8.3) / (30 + 8.3), 0], abs=0.01)
