@@ -38,7 +38,7 @@ def main(
     width: int | None = None,
     height: int | None = None,
     backgrounds: tuple[Path, ...] = (),
-    drive: Literal["video", "frames"] | None = None,
+    drive: Literal["video", "frames", "bag"] | None = None,
     driving: tyro.conf.OmitArgPrefixes[DriveOptions] = DriveOptions(),
 ) -> None:
     """Render roads with exact labels: independent frames as a LabelMe data set, or one drive.
@@ -50,8 +50,9 @@ def main(
         width: In pixels. By default 640, and 1280 for a drive.
         height: In pixels. By default each frame has its own aspect ratio, and a drive has 16:9.
         backgrounds: Labelled data sets whose train splits lend scenery and road surfaces to half the frames.
-        drive: Render one drive, as a video or as labelled frames, with its metric truth and calibration.
+        drive: Render one drive, as a video, labelled frames or a bag, with its truth and calibration.
     """
+    from tpdnet_core.synthetic.bag import write_drive_bag
     from tpdnet_core.synthetic.drive import Drive
     from tpdnet_core.synthetic.output import write_dataset, write_drive
 
@@ -66,7 +67,11 @@ def main(
         height = width * 9 // 32 * 2 if height is None else height
         if drive == "video" and (width % 2 or height % 2):
             raise TpdnetError(f"a video needs an even width and height, not {width}x{height}")
-        write_drive(out, Drive(seed, frames, width=width, height=height, **asdict(driving)), drive == "video")
+        rendered = Drive(seed, frames, width=width, height=height, **asdict(driving))
+        if drive == "bag":
+            write_drive_bag(out, rendered)
+        else:
+            write_drive(out, rendered, drive == "video")
     else:
         if changed := [
             name for name, value in asdict(driving).items() if value != getattr(DriveOptions, name)
