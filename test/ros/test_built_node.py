@@ -109,8 +109,9 @@ def test_every_command_is_a_program(ros):
     for name in ("lane_detector", "replay", *(command.replace("-", "_") for command in COMMANDS)):
         script = Path(program(name)[1])
         assert os.access(script, os.X_OK) and script.read_text().startswith("#!/usr/bin/env python3\n")
-    result = run("check_data", "absent")
-    assert result.returncode == 1 and "tpdnet check-data: error: absent" in result.stderr
+    assert "tpdnet check-data" in run("check_data", "--help").stdout
+    result = run("predict", "absent.mp4")
+    assert result.returncode == 1 and "tpdnet predict: error: absent.mp4" in result.stderr
 
 
 def test_the_example_prints_lanes(rig, scripted, tmp_path):
