@@ -1,48 +1,76 @@
-"""The motion that all lines of an image share, and how fast the tracker follows it."""
+"""The motion that all lines of an image share, because it is the vehicle's.
+
+It has four modes: turning shifts the lines, moving sideways shears them, a curve bends their far ends, and
+pitching lifts them. Only these modes have speeds. So smoothing does not lag behind steady motion, an unseen
+line moves with the seen ones, and one bad detection cannot send its line flying.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from tpdnet_core.lane import FloatArray
 
-_RIDGE = 1e-3
 _NOISE_WIDTHS = 0.003
+"""The error of an ordinary detection, across the line."""
+_LAG_WIDTHS = 0.006
+"""A lasting error of this size doubles the filter's pace."""
+_LAG_S = 0.15
+_COAST_S = 0.15
+_RIDGE = 1e-3
+_BEND_DEPTH = 0.03
+_SLOPE_POINTS = 3
 
 
-@dataclass(frozen=True)
 class SharedMotion:
-    parameters: FloatArray
-    shifts_px: list[FloatArray]
-    """Of each line's x."""
-    gram: FloatArray
+    """A critically damped alpha-beta filter over the four modes, which hurries when it falls behind."""
 
-    def size(self, parameters: FloatArray) -> float:
-        return math.sqrt(parameters @ self.gram @ parameters)
+    def __init__(self, smoothing_s: float) -> None:
+        self._smoothing_s = smoothing_s
+        self._speeds = np.zeros(4)
+        self._lag = np.zeros(4)
+
+    def shift_px(self, modes: FloatArray, step_s: float) -> FloatArray:
+        """How far the x of a line with these `line_modes` moves in `step_s`."""
+        return modes @ (self._speeds * step_s)
+
+    def coast(self, step_s: float) -> None:
+        """No line is seen: slow down."""
+        self._speeds *= math.exp(-step_s / _COAST_S)
+
+    def correct(
+        self, seen: Sequence[tuple[FloatArray, FloatArray]], step_s: float, width: int
+    ) -> tuple[FloatArray, float]:
+        """Take the modes and the errors in x of each seen line.
+
+        Returns how much of each mode the errors share, and the part of an error to correct now.
+        """
+        # A line counts for less the flatter it lies, and the further off it is.
+        weights = [
+            1 / ((_NOISE_WIDTHS * width) ** 2 * (len(errors) + modes[:, 3] @ modes[:, 3]) + errors @ errors)
+            for modes, errors in seen
+        ]
+        total = sum(weight * len(errors) for weight, (_, errors) in zip(weights, seen, strict=True))
+        modes, errors = (np.concatenate(part) for part in zip(*seen, strict=True))
+        weighted = modes.T * (np.repeat(weights, [len(line) for line, _ in seen]) / total)
+        gram = weighted @ modes
+        shared = np.linalg.solve(gram + _RIDGE * np.eye(4), weighted @ errors)
+        if not self._smoothing_s:
+            return shared, 1.0
+        self._lag += (shared - self._lag) * -math.expm1(-step_s / _LAG_S)
+        hurry = 1 + self._lag @ gram @ self._lag / (_LAG_WIDTHS * width) ** 2
+        keep = math.exp(-step_s / self._smoothing_s * hurry)
+        self._speeds += (1 - keep) ** 2 / step_s * shared
+        return shared, 1 - keep**2
 
 
-def shared_motion(
-    lines: Sequence[tuple[FloatArray, FloatArray, FloatArray | None]], width: int, height: int
-) -> SharedMotion:
-    top = min(ys[0] for _, ys, _ in lines)
-    bases = []
-    for xs, ys, _ in lines:
-        depth = (ys - top) / max(height - top, 1)
-        slope = (xs[-1] - xs[0]) / max(ys[-1] - ys[0], 1)
-        bases.append(
-            np.stack([np.ones_like(ys), depth, 0.1 / (0.1 + depth), np.full_like(ys, slope)], axis=1)
-        )
-    seen = np.concatenate([basis for basis, line in zip(bases, lines, strict=True) if line[2] is not None])
-    errors = np.concatenate([line[2] for line in lines if line[2] is not None])
-    gram = seen.T @ seen / len(seen)
-    parameters = np.linalg.solve(gram + _RIDGE * np.eye(4), seen.T @ errors / len(seen))
-    return SharedMotion(parameters, [basis @ parameters for basis in bases], gram / width**2)
-
-
-def smoothing_gains(smoothing_s: float, step_s: float, drift_widths: float) -> tuple[float, float]:
-    if not smoothing_s:
-        return 1.0, 0.0
-    keep = math.exp(-step_s / smoothing_s * (1 + (drift_widths / _NOISE_WIDTHS) ** 2))
-    return 1 - keep**2, (1 - keep) ** 2 / step_s
+def line_modes(xs: FloatArray, ys: FloatArray, horizon_px: float, height: int) -> FloatArray:
+    """(n, 4): how each x of a line, top first, moves with each mode."""
+    modes = np.ones((len(ys), 4))
+    modes[:, 1] = depth = np.maximum(ys - horizon_px, 0) / max(height - horizon_px, 1)
+    modes[:, 2] = _BEND_DEPTH / (_BEND_DEPTH + depth)
+    index = np.arange(len(ys))
+    above, below = np.maximum(index - _SLOPE_POINTS, 0), np.minimum(index + _SLOPE_POINTS, len(ys) - 1)
+    modes[:, 3] = (xs[below] - xs[above]) / np.maximum(ys[below] - ys[above], 1)
+    return modes

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from tpdnet_core.geometry import left_to_right, xs_at
+from tpdnet_core.geometry import left_to_right
 from tpdnet_core.lane import FloatArray, Lane, LaneType
-from tpdnet_core.road.motion import shared_motion, smoothing_gains
+from tpdnet_core.road.motion import SharedMotion, line_modes
 from tpdnet_core.road.positions import near_slope, with_positions
 
-_MATCH_ROWS = 32
+_MATCH_DEPTHS = np.linspace(0, 1, 32) ** 1.5
 _GATE_HEIGHTS = 0.6
 """How far sideways a line may be from its track, in camera heights. A car's lane is about 2.5."""
 _GATE_SHIFT = 0.015
@@ -21,8 +21,7 @@ _CONFIRM_S = 0.1
 _CONFIRM_IN_EGO_LANE_S = 0.4
 _MEMORY_S = 2.0
 _VOTE_S = 0.7
-_COAST_S = 0.15
-_DRIFT_S = 0.1
+_HORIZON_S = 0.5
 
 
 @dataclass(eq=False)
@@ -30,24 +29,24 @@ class _Track:
     ys: FloatArray
     """Rows, top first."""
     xs: FloatArray
-    speeds: FloatArray
-    """Of xs, in pixels per second."""
     confidence: float
+    votes: dict[LaneType, float]
+    modes: FloatArray = field(init=False)
     id: int = 0
     """0 until confirmed."""
     position: int = 0
     seen_s: float = 0.0
     unseen_s: float = 0.0
-    votes: dict[LaneType, float] = field(default_factory=dict)
 
     @property
     def points(self) -> FloatArray:
         return np.stack([self.xs, self.ys], axis=1)[::-1]
 
-    def vote(self, lane: Lane, step_s: float) -> None:
-        if lane.type != LaneType.UNKNOWN:
-            self.votes = {kind: n * math.exp(-step_s / _VOTE_S) for kind, n in self.votes.items()}
-            self.votes[lane.type] = self.votes.get(lane.type, 0.0) + lane.confidence
+    @classmethod
+    def of(cls, lane: Lane) -> "_Track":
+        xs, ys = lane.points[np.argsort(lane.points[:, 1], kind="stable")].T.astype(float)
+        votes = {} if lane.type == LaneType.UNKNOWN else {lane.type: lane.confidence}
+        return cls(ys, xs, lane.confidence, votes)
 
 
 class LaneTracker:
@@ -62,7 +61,8 @@ class LaneTracker:
     def reset(self) -> None:
         """Forget every line."""
         self._tracks: list[_Track] = []
-        self._drift = 0.0
+        self._motion = SharedMotion(self._smoothing_s)
+        self._horizon_px = 0.0
 
     def update(
         self, detections: Sequence[Lane], step_s: float, width: int, height: int, centre_slope: float = 0.0
@@ -72,64 +72,68 @@ class LaneTracker:
         `centre_slope` is that of `with_positions`.
         """
         for track in self._tracks:
-            track.xs = track.xs + track.speeds * step_s
+            track.xs = track.xs + self._motion.shift_px(track.modes, step_s)
             track.unseen_s += step_s
-        matches = self._match(detections, width, height)
-        if not matches and len(detections) > 1:  # another scene altogether
+        lines = [_Track.of(lane) for lane in detections]
+        matches = self._match(lines, width, height)
+        if not matches and len(lines) > 1:  # another scene altogether
             self.reset()
-        self._correct(matches, step_s, width, height)
+        if lines:
+            # Lines end near the horizon, which is as well as the modes need to know it.
+            gain = -math.expm1(-step_s / _HORIZON_S) if self._tracks else 1.0
+            self._horizon_px += gain * (min(line.ys[0] for line in lines) - self._horizon_px)
+        for line in lines:
+            line.modes = line_modes(line.xs, line.ys, self._horizon_px, height)
+        if matches:
+            self._correct(matches, step_s, width)
+        else:
+            self._motion.coast(step_s)
         self._tracks = [t for t in self._tracks if t.unseen_s <= min(3 * t.seen_s, _MEMORY_S)]
-        for lane in detections:
-            if lane not in matches.values():
-                xs, ys = _top_first(lane)
-                self._tracks.append(_Track(ys, xs, np.zeros_like(xs), lane.confidence))
-                self._tracks[-1].vote(lane, step_s)
+        self._tracks += [line for line in lines if line not in matches.values()]
         self._confirm()
         return self._lanes(width, centre_slope)
 
-    def _match(self, detections: Sequence[Lane], width: int, height: int) -> dict[_Track, Lane]:
-        if not detections or not self._tracks:
+    def _match(self, lines: list[_Track], width: int, height: int) -> dict[_Track, _Track]:
+        """The line of each track that has one. Drops tracks that lose their line to another."""
+        tracks = self._tracks
+        if not lines or not tracks:
             return {}
-        top = min(*(track.ys[0] for track in self._tracks), *(lane.points[:, 1].min() for lane in detections))
-        ys = top + (height - 1 - top) * np.linspace(0, 1, _MATCH_ROWS) ** 1.5
-        tracked = np.stack([np.interp(ys, t.ys, t.xs, left=np.nan, right=np.nan) for t in self._tracks])
-        gaps = np.abs(tracked[:, None] - np.stack([xs_at(lane.points, ys) for lane in detections]))
+        top = min(line.ys[0] for line in tracks + lines)
+        ys = top + (height - 1 - top) * _MATCH_DEPTHS
+        xs = np.array([np.interp(ys, line.ys, line.xs, left=np.nan, right=np.nan) for line in tracks + lines])
+        gaps = np.abs(xs[: len(tracks), None] - xs[len(tracks) :])
         shared = np.isfinite(gaps)
-        slopes = np.array([abs(t.xs[-1] - t.xs[0]) / max(t.ys[-1] - t.ys[0], 1) for t in self._tracks])
+        slopes = np.abs([track.modes[-1, 3] for track in tracks])
         gates = _GATE_HEIGHTS * (ys - top) + _GATE_SHIFT * (width + height * slopes[:, None, None])
         distance = np.where(shared, gaps, 0).sum(axis=2) / np.maximum((gates * shared).sum(axis=2), 1e-9)
         allowed = shared.any(axis=2) & (distance < 1)
         # Of two tracks on one line, the older keeps it.
-        seniority = np.array([0.5 * min(track.seen_s, 2.0) for track in self._tracks])
+        seniority = np.array([0.5 * min(track.seen_s, 2.0) for track in tracks])
         rows, columns = linear_sum_assignment(np.where(allowed, distance - 1 - seniority[:, None], 0))
-        return {self._tracks[i]: detections[j] for i, j in zip(rows, columns, strict=True) if allowed[i, j]}
+        matches = {tracks[i]: lines[j] for i, j in zip(rows, columns, strict=True) if allowed[i, j]}
+        doubles = (allowed & (distance < 0.5)).any(axis=1)
+        self._tracks = [t for t, double in zip(tracks, doubles, strict=True) if t in matches or not double]
+        return matches
 
-    def _correct(self, matches: dict[_Track, Lane], step_s: float, width: int, height: int) -> None:
-        """Pull seen tracks towards their detections, and move unseen ones along with them."""
-        if not matches:
-            for track in self._tracks:
-                track.speeds = track.speeds * math.exp(-step_s / _COAST_S)
-            return
+    def _correct(self, matches: dict[_Track, _Track], step_s: float, width: int) -> None:
+        """Pull seen tracks towards their lines, and move unseen ones along with them."""
         errors = {}
-        for track, lane in matches.items():
-            xs, ys = _top_first(lane)
-            # Rows that the track lacks take the error of its nearest end, which leaves no kink.
-            inner_ys = np.clip(ys, track.ys[0], track.ys[-1])
-            errors[track] = np.interp(inner_ys, ys, xs) - np.interp(inner_ys, track.ys, track.xs)
-            track.speeds = np.interp(ys, track.ys, track.speeds)
-            track.xs, track.ys = xs - errors[track], ys
-        motion = shared_motion([(t.xs, t.ys, errors.get(t)) for t in self._tracks], width, height)
-        self._drift += (motion.parameters - self._drift) * -math.expm1(-step_s / _DRIFT_S)
-        gain, speed_gain = smoothing_gains(self._smoothing_s, step_s, motion.size(self._drift))
-        for track, moved in zip(self._tracks, motion.shifts_px, strict=True):
-            error = errors.get(track, moved)
-            track.xs = track.xs + gain * error
-            track.speeds = track.speeds + speed_gain * error
-        for track, lane in matches.items():
-            track.seen_s += step_s
-            track.unseen_s = 0.0
-            track.confidence = lane.confidence
-            track.vote(lane, step_s)
+        for track, line in matches.items():
+            # Rows that the track lacks take the error at its nearest end, which leaves no kink.
+            ys = np.minimum(np.maximum(line.ys, track.ys[0]), track.ys[-1])
+            errors[track] = np.interp(ys, line.ys, line.xs) - np.interp(ys, track.ys, track.xs)
+            track.xs, track.ys, track.modes = line.xs - errors[track], line.ys, line.modes
+            track.seen_s, track.unseen_s, track.confidence = track.seen_s + step_s, 0.0, line.confidence
+            for kind, count in line.votes.items():
+                track.votes = {other: n * math.exp(-step_s / _VOTE_S) for other, n in track.votes.items()}
+                track.votes[kind] = track.votes.get(kind, 0.0) + count
+        shared, gain = self._motion.correct([(t.modes, e) for t, e in errors.items()], step_s, width)
+        for track in self._tracks:
+            moved = track.modes @ shared
+            track.xs = track.xs + gain * moved
+            if track in errors:
+                # While a track is young, it is the mean of its detections.
+                track.xs += max(gain, step_s / (track.seen_s + step_s)) * (errors[track] - moved)
 
     def _confirm(self) -> None:
         """Give ids to lines that have lasted; at once where no line has one."""
@@ -157,8 +161,3 @@ class LaneTracker:
         for track in self._tracks:
             track.position = positions.get(track.id, 0)
         return lanes
-
-
-def _top_first(lane: Lane) -> FloatArray:
-    """(2, n): xs and ys."""
-    return lane.points[np.argsort(lane.points[:, 1], kind="stable")].T.astype(float)
