@@ -28,7 +28,8 @@ _PROFILE_SHARED_MEMORY_BYTES = 256 << 20
 
 @contextmanager
 def private_network(*, large_images: bool) -> Iterator[None]:
-    """For the rest of this process and its children, ROS stays on this machine, in a domain of its own."""
+    """ROS contexts and processes that start in the block stay on this machine, in a domain of their own."""
+    earlier = dict(os.environ)
     for name in _WAYS_OUT:
         os.environ.pop(name, None)
     taken = os.environ.get("ROS_DOMAIN_ID")
@@ -43,7 +44,11 @@ def private_network(*, large_images: bool) -> Iterator[None]:
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile)
     with TemporaryDirectory(prefix="tpdnet-log-") as logs:
         os.environ["ROS_LOG_DIR"] = logs
-        yield
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(earlier)
 
 
 def program(name: str) -> list[str]:
