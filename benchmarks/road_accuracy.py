@@ -88,7 +88,8 @@ def pipeline_cpu_ms(detect: Detect, drive: Drive) -> float:
 
 
 def _y_m(lane: GroundLane, x_m: float) -> float:
-    return float(np.interp(x_m, *lane.points_m.T, left=math.inf, right=math.inf))
+    xs_m, ys_m = lane.points_m.T
+    return float(np.interp(x_m, xs_m, ys_m, left=math.inf, right=math.inf))
 
 
 def _nearest(road: Road, line: GroundLane, x_m: float) -> tuple[float, int]:

@@ -45,7 +45,7 @@ class _Track:
     @classmethod
     def of(cls, lane: Lane) -> "_Track":
         xs, ys = lane.points[np.argsort(lane.points[:, 1], kind="stable")].T.astype(float)
-        votes = {} if lane.type == LaneType.UNKNOWN else {lane.type: lane.confidence}
+        votes: dict[LaneType, float] = {} if lane.type == LaneType.UNKNOWN else {lane.type: lane.confidence}
         return cls(ys, xs, lane.confidence, votes)
 
 
@@ -69,7 +69,7 @@ class LaneTracker:
     ) -> list[Lane]:
         """The confirmed lanes, left to right, `step_s` after the last update.
 
-        `centre_slope` is that of `with_positions`.
+        `detections` are left to right too. `centre_slope` is that of `with_positions`.
         """
         for track in self._tracks:
             track.xs = track.xs + self._motion.shift_px(track.modes, step_s)
@@ -88,8 +88,9 @@ class LaneTracker:
             self._correct(matches, step_s, width)
         else:
             self._motion.coast(step_s)
-        self._tracks = [t for t in self._tracks if t.unseen_s <= min(3 * t.seen_s, _MEMORY_S)]
-        self._tracks += [line for line in lines if line not in matches.values()]
+        track_of = {line: track for track, line in matches.items()}
+        unseen = [t for t in self._tracks if 0 < t.unseen_s <= min(3 * t.seen_s, _MEMORY_S)]
+        self._tracks = [track_of.get(line, line) for line in lines] + unseen
         self._confirm()
         return self._lanes(width, centre_slope)
 
@@ -156,7 +157,9 @@ class LaneTracker:
                 kind = max(track.votes, key=track.votes.__getitem__, default=LaneType.UNKNOWN)
                 confidence = track.confidence * (1 - track.unseen_s / _MEMORY_S / 2)
                 lanes.append(Lane(points, confidence, kind, track.id, track.position, track.unseen_s > 0))
-        lanes = with_positions(left_to_right(lanes), centre_slope)
+        if any(lane.predicted for lane in lanes):  # the seen ones are in the detections' order
+            lanes = left_to_right(lanes)
+        lanes = with_positions(lanes, centre_slope)
         positions = {lane.track_id: lane.position for lane in lanes}
         for track in self._tracks:
             track.position = positions.get(track.id, 0)

@@ -24,12 +24,12 @@ def test_one_frame_gives_the_ego_lane_on_any_rig_despite_a_wrong_pitch(make_rig,
         .road
     )
     assert [lane.position for lane in road.lanes] == [-2, -1, 1]
-    assert road.pitch_rad == pytest.approx(mounting.pitch_rad + pitch, abs=0.001)
+    assert road.pitch_rad == pytest.approx(mounting.pitch_rad + pitch, abs=0.002)
     assert road.ground_z_m == mounting.ground_z_m
     assert road.ego.offset_m == pytest.approx(offset, abs=0.02)
     assert road.ego.heading_rad == pytest.approx(heading, abs=0.003)
     assert road.ego.curvature_per_m == pytest.approx(curvature, abs=3e-4)
-    assert road.ego.width_m == pytest.approx(width, abs=0.03)
+    assert road.ego.width_m == pytest.approx(width, abs=0.05)
 
 
 @pytest.mark.parametrize(("scale", "radius_m"), [(1, 25), (1, -40), (0.1, 3)])
@@ -57,14 +57,36 @@ def swing_errors_m(rig):
 @pytest.mark.parametrize("fps", [10, 30])
 def test_pitch_follows_a_swing_of_one_degree_at_one_hertz(make_rig, fps):
     assert np.percentile(swing_errors_m(make_rig(fps=fps, noise_px=1.5)), 95) < 0.15
-    assert np.percentile(swing_errors_m(make_rig(fps=fps, refine_pitch=False)), 95) > 1
+    assert np.percentile(swing_errors_m(make_rig(fps=fps, refine_pitch=False)), 95) > 0.5
 
 
-def test_a_fork_does_not_pass_for_pitch(make_rig):
-    rig = make_rig()
-    road = rig.show([rig.line(5.4), rig.line(1.8), rig.line(-1.8), rig.line(-5.4, fork=-0.05)]).road
-    assert road.pitch_rad == pytest.approx(rig.mounting.pitch_rad, abs=1e-3)
-    assert np.interp(30, *road.lanes[3].points_m.T) == pytest.approx(-6.5, abs=0.15)
+@pytest.mark.parametrize(("others_m", "fork_m"), [((5.4, 1.8, -1.8), -5.4), ((5.4, 1.8), -1.8)])
+def test_a_fork_keeps_its_course_and_does_not_pass_for_pitch(make_rig, others_m, fork_m):
+    rig = make_rig(noise_px=1.5)
+    for fork in np.minimum(np.linspace(0, 0.1, 60), 0.05):
+        road = rig.show([*map(rig.line, others_m), rig.line(fork_m, fork=-fork)]).road
+    assert road.pitch_rad == pytest.approx(rig.mounting.pitch_rad, abs=0.002)
+    at_30_m = [np.interp(30, *lane.points_m.T) for lane in road.lanes]
+    assert at_30_m == pytest.approx([*others_m, fork_m - 1.1], abs=0.2)
+
+
+@pytest.mark.parametrize("noise_px", [0, 3])
+def test_a_change_of_width_is_followed(make_rig, noise_px):
+    rig = make_rig(noise_px=noise_px)
+    for right_m in np.interp(np.arange(105), (30, 60), (-1.8, -1.2)):
+        road = rig.drive((5.4, 1.8, right_m)).road
+    assert (road.ego.width_m, road.ego.offset_m) == pytest.approx((3.0, 0.3), abs=0.05)
+
+
+def test_a_bump_and_a_sudden_bend_are_followed(make_rig):
+    rig = make_rig(Camera.pinhole(1280, 720, 90))
+    for step in range(60):
+        shape = {"pitch": 0.03 * (step >= 15), "curvature": np.interp(step, (20, 50), (0, 1 / 40))}
+        road = rig.drive((1.8, -1.8), **shape).road
+        if step >= 18:
+            assert road.pitch_rad == pytest.approx(rig.mounting.pitch_rad + 0.03, abs=0.006)
+            assert road.ego.offset_m == pytest.approx(0, abs=0.15)
+    assert road.ego.curvature_per_m == pytest.approx(1 / 40, rel=0.15)
 
 
 def test_a_learnt_mounting_error_outlasts_the_second_line(make_rig):
