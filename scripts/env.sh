@@ -1,4 +1,5 @@
-# Source this in bash, after `make build`, to use the package from the checkout.
+# Source this in bash, after `make build`, to use the package from the checkout. Edits apply at once; a new
+# file needs `make build` again.
 _tpdnet_root="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
 source "$_tpdnet_root/.venv/bin/activate"
 if [ -d "$VIRTUAL_ENV/share/ament_index" ]; then # the ROS wheels

@@ -24,6 +24,19 @@ def run(name, *arguments):
     return subprocess.run([*program(name), *arguments], capture_output=True, text=True, timeout=TIMEOUT_S)
 
 
+def leniently(detector, image):
+    threshold = detector.confidence
+    detector.confidence = 0.7 * threshold
+    lanes, detector.confidence = detector(image), threshold
+    return lanes
+
+
+def nearest_px(lane, others):
+    """The least median gap to another lane. Rows that the other lacks count as far."""
+    gaps = [np.abs(xs_at(other.points, lane.points[:, 1]) - lane.points[:, 0]) for other in others]
+    return min(np.median(np.nan_to_num(gap, nan=np.inf)) for gap in gaps)
+
+
 def test_the_node_the_python_api_and_torch_agree_on_large_reliable_frames(rig, drive):
     rig.start_built({"device": "cpu", "tracking": False})
     rig.connect()
@@ -40,13 +53,10 @@ def test_the_node_the_python_api_and_torch_agree_on_large_reliable_frames(rig, d
             )
 
         # OpenVINO may run in int8, which moves a lane a little, and a doubtful one across the threshold.
-        in_torch = reference(image)
-        for sure, others in ((lanes, in_torch), (in_torch, lanes)):
-            for lane in (each for each in sure if each.confidence > api.confidence + 0.1):
-                gaps = [
-                    np.abs(xs_at(other.points, lane.points[:, 1]) - lane.points[:, 0]) for other in others
-                ]
-                assert min(np.median(np.nan_to_num(gap, nan=np.inf)) for gap in gaps) < 0.005 * size[0]
+        for lane in lanes:
+            assert nearest_px(lane, leniently(reference, image)) < 0.005 * size[0]
+        for lane in reference(image):
+            assert nearest_px(lane, leniently(api, image)) < 0.005 * size[0]
     assert "OpenVINO" in rig.until(lambda: rig.status_with("reliable", "image"))["runtime"]
 
 
