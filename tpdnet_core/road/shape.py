@@ -95,9 +95,10 @@ class RoadShape:
         """
         has_pair = sum(seen) > 1
         is_new = self._predict(ids, has_pair, step_s)
-        samples = np.reshape(seen, (-1, 1)) * min(_SAMPLES_PER_LINE_S * step_s, _SAMPLES_PER_LINE)
-        fit = self._correct(rays, samples / rays.shape[1], tolerance=27.0 if is_new else 1.0)
-        usable = np.isfinite(fit.points[..., 0]) & (samples > 0)
+        is_seen = np.array(seen, bool)[:, None]
+        samples = min(_SAMPLES_PER_LINE_S * step_s, _SAMPLES_PER_LINE)
+        fit = self._correct(rays, is_seen, samples, tolerance=27.0 if is_new else 1.0)
+        usable = np.isfinite(fit.points[..., 0]) & is_seen
         if has_pair and usable.any():
             self._learn(np.abs(fit.errors / fit.scales)[usable], step_s)
         fit.points[..., 1] -= fit.errors / (
@@ -123,14 +124,15 @@ class RoadShape:
         self._covariance[_LINES:, _LINES:] += _SIDEWAYS_PER_SQRT_S**2 * step_s
         return not is_known.all()
 
-    def _correct(self, rays: FloatArray, samples: FloatArray, tolerance: float) -> _Comparison:
+    def _correct(self, rays: FloatArray, seen: np.ndarray, samples: float, tolerance: float) -> _Comparison:
         """Gauss-Newton, in which a line that misfits counts for less as `tolerance` narrows to 1."""
         prior, information = self._state, np.linalg.inv(self._covariance)
         fit = self._compare(rays)
         for _ in range(_MAX_ITERATIONS):
-            spreads = fit.scales * fit.doubts
-            misfits = np.square(fit.errors / spreads).sum(axis=1, keepdims=True) / rays.shape[1]
-            weights = samples / (spreads**2 * (self._noise_rad**2 + misfits / tolerance**2))
+            weights = (
+                seen * np.isfinite(fit.points[..., 0]) / np.square(fit.scales * fit.doubts) / rays.shape[1]
+            )
+            weights *= samples / (self._noise_rad**2 + _misfits(fit.errors, weights) / tolerance**2)
             terms = fit.terms.reshape(-1, len(prior))
             weighted = terms.T * weights.ravel()
             self._covariance = np.linalg.inv(information + weighted @ terms)
@@ -174,3 +176,16 @@ class RoadShape:
         self._measured_s = min(self._measured_s + step_s, _BIAS_S)
         self._noise_rad += (noise_rad - self._noise_rad) * step_s / min(self._measured_s, _NOISE_S)
         self._bias_rad += (self.pitch_correction_rad - self._bias_rad) * step_s / self._measured_s
+
+
+def _misfits(errors: FloatArray, weights: FloatArray) -> FloatArray:
+    """(lines, 1): by how much each line's course fits worse than the second best, in squared radians.
+
+    A line that has only moved sideways is no misfit, and nor are all lines at once, as after a bump.
+    Two lines always count in full, since one alone fits any pitch.
+    """
+    total = weights.sum(axis=1, keepdims=True)
+    sideways = (weights * errors).sum(axis=1, keepdims=True) / np.maximum(total, 1e-12)
+    misfits = (weights * np.square(errors - sideways)).sum(axis=1, keepdims=True)
+    second_best = np.sort(misfits[total > 0])[:2].max(initial=0)
+    return np.maximum(misfits - second_best, 0)

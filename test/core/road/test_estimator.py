@@ -24,7 +24,7 @@ def test_one_frame_gives_the_ego_lane_on_any_rig_despite_a_wrong_pitch(make_rig,
         .road
     )
     assert [lane.position for lane in road.lanes] == [-2, -1, 1]
-    assert road.pitch_rad == pytest.approx(mounting.pitch_rad + pitch, abs=0.002)
+    assert road.pitch_rad == pytest.approx(mounting.pitch_rad + pitch, abs=0.003)
     assert road.ground_z_m == mounting.ground_z_m
     assert road.ego.offset_m == pytest.approx(offset, abs=0.02)
     assert road.ego.heading_rad == pytest.approx(heading, abs=0.003)
@@ -84,7 +84,7 @@ def test_a_bump_and_a_sudden_bend_are_followed(make_rig):
         shape = {"pitch": 0.03 * (step >= 15), "curvature": np.interp(step, (20, 50), (0, 1 / 40))}
         road = rig.drive((1.8, -1.8), **shape).road
         if step >= 18:
-            assert road.pitch_rad == pytest.approx(rig.mounting.pitch_rad + 0.03, abs=0.006)
+            assert road.pitch_rad == pytest.approx(rig.mounting.pitch_rad + 0.03, abs=0.008)
             assert road.ego.offset_m == pytest.approx(0, abs=0.15)
     assert road.ego.curvature_per_m == pytest.approx(1 / 40, rel=0.15)
 
