@@ -114,12 +114,14 @@ class AugmentConfig(_Strict):
     zoom: tuple[PositiveFloat, PositiveFloat] = (0.8, 1.2)
     shear: Share = 0.0
     """Sideways move of the bottom row, as a share of the width: the camera elsewhere in its lane."""
+    bend: Share = 0.0
+    """Sideways move of the lanes' far end, as a share of the width: a curve."""
     horizon_share: tuple[CropShare, CropShare] | None = None
     """Stretch the frame so that its lanes end anywhere in this range of heights, from the top."""
     colour: Share = 0.3
     """Strength of the changes of brightness, contrast, hue and saturation."""
     degrade: Share = 0.0
-    """Chance of each of: shadows, a hidden patch, blur, noise, compression, grey."""
+    """Chance of each of: shadows, a hidden patch, dusk, blur, noise, compression, grey."""
 
 
 @dataclass(frozen=True)

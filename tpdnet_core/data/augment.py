@@ -8,29 +8,55 @@ import numpy as np
 from numpy.random import Generator
 
 from tpdnet_core.config import AugmentConfig
+from tpdnet_core.geometry import ROWS, xs_at
 from tpdnet_core.lane import FloatArray, Image, Lane
 
 _GENTLE_CHANCE = 0.3
 """So many frames stay near their own framing, which is the one that the same camera will give again."""
 _STRETCH_LIMITS = (0.45, 1.9)
+_BEND_CHANCE = 0.5
 
 
 def move_camera(
     image: Image, lanes: Sequence[Lane], size: tuple[int, int], config: AugmentConfig, rng: Generator
 ) -> tuple[Image, list[Lane]]:
-    """Warp an image and its lanes to `size`, (width, height), by one random affine map."""
+    """Warp an image and its lanes to `size`, (width, height), by a random affine map and a bend."""
     height, width = image.shape[:2]
-    far_end = min((lane.points[:, 1].min() / height for lane in lanes), default=0.5)
-    unit = _random_map(float(np.clip(far_end, 0, 0.85)), size[1] / size[0], config, rng)
+    far_end = float(np.clip(min((lane.points[:, 1].min() / height for lane in lanes), default=0.5), 0, 0.85))
+    unit = _random_map(far_end, size[1] / size[0], config, rng)
     matrix = (
         np.diag([size[0] - 1, size[1] - 1, 1]) @ unit @ np.diag([1 / (width - 1), 1 / (height - 1), 1])
     )[:2]
+    moved = [_dense(lane.points) @ matrix[:, :2].T + matrix[:, 2] for lane in lanes]
+    ys = np.arange(size[1], dtype=np.float32)
+    shift_px = size[0] * _random_bend(ys / size[1], (unit @ (0.5, far_end, 1))[1], config, rng)
+
+    inverse = cv2.invertAffineTransform(matrix).astype(np.float32)
+    xs = np.arange(size[0], dtype=np.float32)
+    map_x, map_y = (a * xs + (b * ys + c - a * shift_px).astype(np.float32)[:, None] for a, b, c in inverse)
     border = cv2.BORDER_REPLICATE if rng.random() < 0.5 else cv2.BORDER_CONSTANT
     fill = (float(rng.integers(0, 160)),) * 3
-    warped = cv2.warpAffine(image, matrix, size, borderMode=border, borderValue=fill)
+    warped = cv2.remap(image, map_x, map_y, cv2.INTER_LINEAR, borderMode=border, borderValue=fill)
+    for points in moved:
+        points[:, 0] += np.interp(points[:, 1], ys, shift_px)
     return np.asarray(warped), [
-        replace(lane, points=lane.points @ matrix[:, :2].T + matrix[:, 2]) for lane in lanes
+        replace(lane, points=points) for lane, points in zip(lanes, moved, strict=True)
     ]
+
+
+def _dense(points: FloatArray) -> FloatArray:
+    """Enough points for a straight label to bend."""
+    ys = np.linspace(points[:, 1].max(), points[:, 1].min(), ROWS)
+    return np.column_stack([xs_at(points, ys), ys])
+
+
+def _random_bend(heights: FloatArray, far_end: float, config: AugmentConfig, rng: Generator) -> FloatArray:
+    """Each row's sideways shift, as a share of the width. As in a real curve, it grows with the distance."""
+    if rng.random() > _BEND_CHANCE:
+        return np.zeros_like(heights)
+    nearness = np.maximum(heights - far_end, 0) / max(1 - far_end, 0.1)
+    horizon_gap = rng.uniform(0.06, 0.25)
+    return config.bend * rng.uniform(-1, 1) * horizon_gap / (nearness + horizon_gap)
 
 
 def _random_map(far_end: float, aspect: float, config: AugmentConfig, rng: Generator) -> FloatArray:
@@ -55,7 +81,7 @@ def _random_map(far_end: float, aspect: float, config: AugmentConfig, rng: Gener
 
 def change_light(image: Image, config: AugmentConfig, rng: Generator) -> Image:
     """Change colours, and at times spoil the picture as weather and cheap cameras do."""
-    for spoil in (_shadows, _hide_patch):
+    for spoil in (_shadows, _hide_patch, _dusk):
         if rng.random() < config.degrade:
             image = spoil(image, rng)
     image = _recolour(image, config.colour * rng.random() ** 0.5, rng)
@@ -80,6 +106,16 @@ def _shadows(image: Image, rng: Generator) -> Image:
     field = cv2.resize(blobs, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     light = 1 - rng.uniform(0.3, 0.7) * np.clip((field - 0.55) * rng.uniform(4, 30), 0, 1)
     return (image * light[..., None]).astype(np.uint8)
+
+
+def _dusk(image: Image, rng: Generator) -> Image:
+    """Dim, veil and tint a frame that is not dark already."""
+    gains = min(1.0, rng.uniform(20, 60) / max(image[::8, ::8].mean(), 1)) * rng.uniform(
+        (0.6, 0.85, 0.9), 1.15
+    )
+    return np.asarray(
+        cv2.transform(image, np.column_stack([np.diag(gains), rng.uniform(0, 25) * gains / gains[1]]))
+    )
 
 
 def _hide_patch(image: Image, rng: Generator) -> Image:

@@ -46,7 +46,7 @@ def test_augmented_labels_stay_on_their_paint(seed):
     rng = np.random.default_rng(seed)
     lanes = random_road(rng, 640, 360, count=5)[1:4]
     painted = draw_lanes(np.zeros((360, 640, 3), np.uint8), lanes)
-    config = AugmentConfig(shear=0.25, horizon_share=(0.1, 0.7) if seed % 2 else None, degrade=1)
+    config = AugmentConfig(shear=0.25, bend=0.2, horizon_share=(0.1, 0.7) if seed % 2 else None, degrade=1)
     image, moved = move_camera(painted, lanes, (896, 448), config, rng)
     x, y = np.concatenate([lane.points[5:-5] for lane in moved]).round().astype(int).T
     seen = (x >= 0) & (x < 896) & (y >= 0) & (y < 448)
