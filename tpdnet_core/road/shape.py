@@ -29,6 +29,7 @@ _MEMORIES_S = np.array([10.0, 200.0, 500.0, 1.0])
 """Each of the four wanders about zero with that spread and this time constant."""
 _SIDEWAYS_PER_SQRT_S = 1.0
 _GAP_PER_SQRT_S = 0.02
+_JUMP_HEIGHTS = 0.3
 _NEW_LINE_SPREAD = 10.0
 _FIT_RANGE_HEIGHTS = 30.0
 """Further points hardly count: hills and S-bends do not fit the shape."""
@@ -58,8 +59,8 @@ class _Comparison(NamedTuple):
     """In y."""
     scales: FloatArray
     """The error in y that one radian of error across the line in the image makes."""
-    doubts: FloatArray
-    """1, and more beyond the range of the fit."""
+    weights: FloatArray
+    """1 / scales^2, shared among the line's points, and less beyond the range of the fit."""
     terms: FloatArray
     """The derivatives of y by the state."""
 
@@ -126,12 +127,14 @@ class RoadShape:
 
     def _correct(self, rays: FloatArray, seen: np.ndarray, samples: float, tolerance: float) -> _Comparison:
         """Gauss-Newton, in which a line that misfits counts for less as `tolerance` narrows to 1."""
-        prior, information = self._state, np.linalg.inv(self._covariance)
         fit = self._compare(rays)
+        # A line that is far from where its neighbours place it has moved: forget its gap, or it passes for pitch.
+        sideways = _sideways(fit.errors, fit.weights * seen)[:, 0]
+        jumps = np.square(sideways - np.sort(sideways)[len(sideways) // 2 :][:1]) * seen[:, 0]
+        self._covariance[_LINES:, _LINES:] += np.diag(jumps**2 / (jumps + _JUMP_HEIGHTS**2))
+        prior, information = self._state, np.linalg.inv(self._covariance)
         for _ in range(_MAX_ITERATIONS):
-            weights = (
-                seen * np.isfinite(fit.points[..., 0]) / np.square(fit.scales * fit.doubts) / rays.shape[1]
-            )
+            weights = fit.weights * seen
             weights *= samples / (self._noise_rad**2 + _misfits(fit.errors, weights) / tolerance**2)
             terms = fit.terms.reshape(-1, len(prior))
             weighted = terms.T * weights.ravel()
@@ -161,11 +164,13 @@ class RoadShape:
         terms[..., _B], terms[..., _C], terms[..., _D] = x, (x * x + y * y) / 2, x * x * x / 6
         terms[..., _LINES:] = np.eye(len(x))[:, None]
         terms *= usable
+        scales = np.sqrt((1 + ahead * ahead) * (1 + (aside - ahead * rise) ** 2))
+        doubts = 1 + np.square(np.square(ahead / _FIT_RANGE_HEIGHTS))
         return _Comparison(
             points=np.where(usable, points, np.nan),
             errors=y - terms[..., _B:] @ self._state[_B:],
-            scales=np.sqrt((1 + ahead * ahead) * (1 + (aside - ahead * rise) ** 2)),
-            doubts=1 + np.square(np.square(ahead / _FIT_RANGE_HEIGHTS)),
+            scales=scales,
+            weights=usable[..., 0] / np.square(scales * doubts) / x.shape[1],
             terms=terms,
         )
 
@@ -178,14 +183,17 @@ class RoadShape:
         self._bias_rad += (self.pitch_correction_rad - self._bias_rad) * step_s / self._measured_s
 
 
+def _sideways(errors: FloatArray, weights: FloatArray) -> FloatArray:
+    """(lines, 1): the mean error of each line."""
+    return (weights * errors).sum(axis=1, keepdims=True) / (weights.sum(axis=1, keepdims=True) + 1e-12)
+
+
 def _misfits(errors: FloatArray, weights: FloatArray) -> FloatArray:
     """(lines, 1): by how much each line's course fits worse than the second best, in squared radians.
 
     A line that has only moved sideways is no misfit, and nor are all lines at once, as after a bump.
     Two lines always count in full, since one alone fits any pitch.
     """
-    total = weights.sum(axis=1, keepdims=True)
-    sideways = (weights * errors).sum(axis=1, keepdims=True) / np.maximum(total, 1e-12)
-    misfits = (weights * np.square(errors - sideways)).sum(axis=1, keepdims=True)
-    second_best = np.sort(misfits[total > 0])[:2].max(initial=0)
+    misfits = (weights * np.square(errors - _sideways(errors, weights))).sum(axis=1, keepdims=True)
+    second_best = np.sort(misfits[weights.any(axis=1), 0])[:2].max(initial=0)
     return np.maximum(misfits - second_best, 0)
