@@ -28,13 +28,13 @@ SAME_LINE_M = 1.0
 EGO_FIELDS = ("offset_m", "heading_rad", "curvature_per_m", "width_m")
 
 
-def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConfig) -> dict[str, float]:
+def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConfig, snap: bool = True) -> dict[str, float]:
     """95th percentiles of the absolute errors. What is missed counts as an infinite error, except among
     the outer lines, whose found share is given instead."""
     errors: dict[str, list[float]] = defaultdict(list)
     id_switches = 0
     for drive in drives:
-        pipeline = LanePipeline(detect, config)
+        pipeline = LanePipeline(detect, config, snap=snap)
         pipeline.set_camera(drive.camera)
         pipeline.set_mounting(drive.mounting)
         ids: dict[int, int] = {}
@@ -64,9 +64,9 @@ def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConf
     }
 
 
-def measure_video(detect: Detect, frames: Iterable[Frame]) -> dict[str, dict[str, float | None]]:
+def measure_video(detect: Detect, frames: Iterable[Frame], snap: bool = True) -> dict[str, dict[str, float | None]]:
     """The stability of an uncalibrated video's ego lines, as detected and as tracked."""
-    pipeline, detected, tracked = LanePipeline(detect), StabilityMeter(), StabilityMeter()
+    pipeline, detected, tracked = LanePipeline(detect, snap=snap), StabilityMeter(), StabilityMeter()
     for frame in frames:
         result = pipeline.process(frame.image, frame.stamp_ns / 1e9)
         detected.add(result.detections)
@@ -76,15 +76,17 @@ def measure_video(detect: Detect, frames: Iterable[Frame]) -> dict[str, dict[str
 
 def pipeline_cpu_ms(detect: Detect, drive: Drive) -> float:
     """CPU time per frame beyond the detector, with metric output."""
-    frames = [(frame.stamp_s, detect(frame.image, None)) for frame in drive]
-    image, detections = drive[0].image, (lanes for _, lanes in frames)
-    pipeline = LanePipeline(lambda _image, _horizon_px: next(detections))
+    detections: list[Lane] = []
+    pipeline = LanePipeline(lambda _image, _horizon_px: detections)
     pipeline.set_camera(drive.camera)
     pipeline.set_mounting(drive.mounting)
-    start_s = time.thread_time()
-    for stamp_s, _ in frames:
-        pipeline.process(image, stamp_s)
-    return (time.thread_time() - start_s) / len(frames) * 1e3
+    spent_s = 0.0
+    for frame in drive:
+        detections = detect(frame.image, drive.camera.horizon_px(drive.mounting))
+        start_s = time.thread_time()
+        pipeline.process(frame.image, frame.stamp_s)
+        spent_s += time.thread_time() - start_s
+    return spent_s / len(drive) * 1e3
 
 
 def _y_m(lane: GroundLane, x_m: float) -> float:
@@ -104,6 +106,7 @@ def main(
     frames: int = 250,
     video: Path | None = None,
     refine_pitch: bool = True,
+    snap: bool = True,
 ) -> None:
     """Print the figures as JSON.
 
@@ -114,13 +117,14 @@ def main(
         frames: Of each drive, at 25 a second.
         video: A video of one lane, for jitter before and after tracking.
         refine_pitch: Turn it off to see what it is worth.
+        snap: Move lines onto the paint. Turn it off to measure the network and the tracker alone.
     """
     detector = LaneDetector.load(weights)
     drives = (Drive(seed, frames) for seed in seeds)
     figures = {
-        "synthetic_drives": measure_drives(detector, drives, PipelineConfig(refine_pitch=refine_pitch)),
+        "synthetic_drives": measure_drives(detector, drives, PipelineConfig(refine_pitch=refine_pitch), snap),
         "pipeline_cpu_ms": pipeline_cpu_ms(detector, Drive(seeds[0], 100)),
-        "video": measure_video(detector, open_frames(video)) if video else None,
+        "video": measure_video(detector, open_frames(video), snap) if video else None,
     }
     print(json.dumps(figures, indent=2))
 

@@ -15,6 +15,7 @@ from tpdnet_core.road.camera import Camera
 from tpdnet_core.road.crossing import lanes_cross
 from tpdnet_core.road.estimator import RoadEstimator
 from tpdnet_core.road.mounting import Mounting
+from tpdnet_core.road.paint import snap_to_paint
 from tpdnet_core.road.positions import near_slope, with_positions
 from tpdnet_core.road.result import Road
 from tpdnet_core.road.tracker import LaneTracker
@@ -32,7 +33,7 @@ class PipelineConfig:
     """Raises TpdnetError for a value out of range."""
 
     tracking: bool = True
-    """False: each frame stands alone. Lanes have positions, but no ids."""
+    """False: lanes stay as detected in each frame. They have positions, but no ids."""
     smoothing_s: float = 0.2
     """Time constant of the smoothing on a steady road, 0 to 1. 0: none."""
     max_gap_s: float = 0.5
@@ -76,11 +77,19 @@ class LanePipeline:
     """Detects, tracks and measures the lanes of one camera. Not thread-safe."""
 
     def __init__(
-        self, detector: Callable[[Image, float | None], list[Lane]], config: PipelineConfig | None = None
+        self,
+        detector: Callable[[Image, float | None], list[Lane]],
+        config: PipelineConfig | None = None,
+        *,
+        snap: bool = True,
     ) -> None:
-        """`detector` is a LaneDetector, or any function of an image and its horizon's row."""
+        """`detector` is a LaneDetector, or any function of an image and its horizon's row.
+
+        With `snap`, lines are moved onto the paint next to them before they are tracked.
+        """
         self._config = config or PipelineConfig()
         self._detector = detector
+        self._snap = snap
         self._tracker = LaneTracker(self._config.smoothing_s, self._config.max_gap_s)
         self._estimator = RoadEstimator(self._config.refine_pitch, self._config.max_lane_width_m)
         self._camera: Camera | None = None
@@ -124,7 +133,8 @@ class LanePipeline:
         detections = self._detector(image, horizon_px)
         step_s = self._advance(stamp_s, (width, height))
         if self._config.tracking:
-            lanes = self._tracker.update(detections, step_s, width, height, centre_slope)
+            lanes = snap_to_paint(image, detections) if self._snap else detections
+            lanes = self._tracker.update(lanes, step_s, width, height, centre_slope)
         else:
             lanes = with_positions(detections, centre_slope)
             self._estimator.reset()

@@ -33,10 +33,13 @@ class RoadEstimator:
         shape = self._shape = self._shape or RoadShape(mounting, self._refine_pitch)
         pixels = np.reshape([_resample(lane.points) for lane in lanes], (len(lanes), len(_SAMPLES), 2))
         rays = camera.rays(pixels) @ mounting.rotation.T
-        ids, seen = [lane.track_id for lane in lanes], [not lane.predicted for lane in lanes]
+        ids, trust = (
+            [lane.track_id for lane in lanes],
+            [0.0 if lane.predicted else lane.confidence**2 for lane in lanes],
+        )
         lines, circles = {}, {}
         for index, (lane, points_m) in enumerate(
-            zip(lanes, shape.update(rays, ids, seen, step_s), strict=True)
+            zip(lanes, shape.update(rays, ids, trust, step_s), strict=True)
         ):
             points_m = _advancing(points_m)
             if len(points_m) > 1:

@@ -33,11 +33,13 @@ _JUMP_HEIGHTS = 0.3
 _NEW_LINE_SPREAD = 10.0
 _FIT_RANGE_HEIGHTS = 30.0
 """Further points hardly count: hills and S-bends do not fit the shape."""
-_MIN_NOISE_RAD, _MAX_NOISE_RAD = 0.0003, 0.003
-_NOISE_S = 1.0
+_NOISE_RAD = 0.002
+"""Of a tracked line, across it."""
 _SAMPLES_PER_LINE, _SAMPLES_PER_LINE_S = 3.0, 30.0
 """A line's errors are alike from point to point and from frame to frame. It is worth this many samples."""
-_PULL_SIGMAS = 4.0
+_MISFIT_WEIGHT = 9.0
+_PULL_SHARE = 0.018
+"""A point is drawn onto the shape from up to about this share of its distance."""
 _MAX_ITERATIONS = 10
 _HOLD_S = 1.0
 _BIAS_S = 10.0
@@ -57,10 +59,8 @@ class _Comparison(NamedTuple):
     points: FloatArray
     errors: FloatArray
     """In y."""
-    scales: FloatArray
-    """The error in y that one radian of error across the line in the image makes."""
     weights: FloatArray
-    """1 / scales^2, shared among the line's points, and less beyond the range of the fit."""
+    """Turn squared errors into a line's mean squared error across it in the image, in radians."""
     terms: FloatArray
     """The derivatives of y by the state."""
 
@@ -74,7 +74,6 @@ class RoadShape:
         self._state = np.zeros(_LINES)
         self._covariance = np.diag(self._spreads**2)
         self._ids: list[int] = []
-        self._noise_rad = _MAX_NOISE_RAD
         self._bias_rad = 0.0
         self._measured_s = 0.0
 
@@ -88,23 +87,24 @@ class RoadShape:
         a, b, c = self._state[[_LINES + index, _B, _C]].tolist()
         return Circle(a * self._mounting.height_m, b, c / self._mounting.height_m)
 
-    def update(self, rays: FloatArray, ids: Sequence[int], seen: Sequence[bool], step_s: float) -> FloatArray:
+    def update(
+        self, rays: FloatArray, ids: Sequence[int], trust: Sequence[float], step_s: float
+    ) -> FloatArray:
         """Take the (lines, points, 3) rays of each line, in the vehicle frame at the mounting's pitch.
 
+        `trust` is from 0, for a predicted line, to 1.
         Returns their (lines, points, 2) places on the ground in metres, NaN where out of range. A point that
-        is off the shape by no more than noise is drawn onto it; a fork keeps its own course.
+        is only a little off the shape is drawn onto it; a fork keeps its own course.
         """
-        has_pair = sum(seen) > 1
+        has_pair = sum(share > 0 for share in trust) > 1
         is_new = self._predict(ids, has_pair, step_s)
-        is_seen = np.array(seen, bool)[:, None]
         samples = min(_SAMPLES_PER_LINE_S * step_s, _SAMPLES_PER_LINE)
-        fit = self._correct(rays, is_seen, samples, tolerance=27.0 if is_new else 1.0)
-        usable = np.isfinite(fit.points[..., 0]) & is_seen
-        if has_pair and usable.any():
-            self._learn(np.abs(fit.errors / fit.scales)[usable], step_s)
-        fit.points[..., 1] -= fit.errors / (
-            1 + (fit.errors / (_PULL_SIGMAS * self._noise_rad * fit.scales)) ** 4
-        )
+        fit = self._correct(rays, np.reshape(trust, (-1, 1)), samples, tolerance=27.0 if is_new else 1.0)
+        if has_pair:
+            self._measured_s = min(self._measured_s + step_s, _BIAS_S)
+            self._bias_rad += (self.pitch_correction_rad - self._bias_rad) * step_s / self._measured_s
+        reach = _PULL_SHARE * np.hypot(1, fit.points[..., 0] - self._mounting.x_m / self._mounting.height_m)
+        fit.points[..., 1] -= fit.errors / (1 + (fit.errors / reach) ** 4)
         return fit.points * self._mounting.height_m
 
     def _predict(self, ids: Sequence[int], has_pair: bool, step_s: float) -> bool:
@@ -125,17 +125,19 @@ class RoadShape:
         self._covariance[_LINES:, _LINES:] += _SIDEWAYS_PER_SQRT_S**2 * step_s
         return not is_known.all()
 
-    def _correct(self, rays: FloatArray, seen: np.ndarray, samples: float, tolerance: float) -> _Comparison:
+    def _correct(self, rays: FloatArray, trust: FloatArray, samples: float, tolerance: float) -> _Comparison:
         """Gauss-Newton, in which a line that misfits counts for less as `tolerance` narrows to 1."""
         fit = self._compare(rays)
-        # A line that is far from where its neighbours place it has moved: forget its gap, or it passes for pitch.
-        sideways = _sideways(fit.errors, fit.weights * seen)[:, 0]
-        jumps = np.square(sideways - np.sort(sideways)[len(sideways) // 2 :][:1]) * seen[:, 0]
+        # A line far from where the others place it has moved. Forget its gap, or that passes for pitch.
+        sideways = _sideways(fit.errors, fit.weights * trust)[:, 0]
+        jumps = np.square(sideways - np.sort(sideways)[len(sideways) // 2 :][:1]) * (trust[:, 0] > 0)
         self._covariance[_LINES:, _LINES:] += np.diag(jumps**2 / (jumps + _JUMP_HEIGHTS**2))
         prior, information = self._state, np.linalg.inv(self._covariance)
         for _ in range(_MAX_ITERATIONS):
-            weights = fit.weights * seen
-            weights *= samples / (self._noise_rad**2 + _misfits(fit.errors, weights) / tolerance**2)
+            weights = fit.weights * trust
+            weights *= samples / (
+                _NOISE_RAD**2 + _MISFIT_WEIGHT * _misfits(fit.errors, weights) / tolerance**2
+            )
             terms = fit.terms.reshape(-1, len(prior))
             weighted = terms.T * weights.ravel()
             self._covariance = np.linalg.inv(information + weighted @ terms)
@@ -169,18 +171,9 @@ class RoadShape:
         return _Comparison(
             points=np.where(usable, points, np.nan),
             errors=y - terms[..., _B:] @ self._state[_B:],
-            scales=scales,
             weights=usable[..., 0] / np.square(scales * doubts) / x.shape[1],
             terms=terms,
         )
-
-    def _learn(self, errors_rad: FloatArray, step_s: float) -> None:
-        """Follow the detector's noise, and the mean of the pitch."""
-        median_rad = float(np.sort(errors_rad)[len(errors_rad) // 2])
-        noise_rad = max(_MIN_NOISE_RAD, min(1.5 * median_rad, _MAX_NOISE_RAD))
-        self._measured_s = min(self._measured_s + step_s, _BIAS_S)
-        self._noise_rad += (noise_rad - self._noise_rad) * step_s / min(self._measured_s, _NOISE_S)
-        self._bias_rad += (self.pitch_correction_rad - self._bias_rad) * step_s / self._measured_s
 
 
 def _sideways(errors: FloatArray, weights: FloatArray) -> FloatArray:
