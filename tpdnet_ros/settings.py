@@ -1,7 +1,6 @@
 """The node's parameters: their defaults, ranges and meaning."""
 
 import difflib
-import math
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, Literal
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.pipeline import _RANGES, PipelineConfig
+from tpdnet_core.inference.vehicle import Vehicle
 from tpdnet_core.road.mounting import ANGLE_RANGES_DEG, HEIGHT_RANGE_M, Mounting
 
 STORED_CONFIDENCE = -1.0
@@ -79,9 +79,7 @@ class Settings(BaseModel):
             raise TpdnetError(f"parameter confidence is {settings.confidence}: it should be 0 to 1, or -1")
         if settings.vehicle_frame[:1] in ("", "/"):
             raise TpdnetError("parameter vehicle_frame should name a frame, without a leading slash")
-        ignored = [name for name, value in settings if name.startswith("camera_") and value]
-        if settings.mounting() is None and ignored:
-            raise TpdnetError(f"parameter {ignored[0]} has no effect while camera_height_m is 0")
+        settings.mounting()  # raises for a pose that makes no sense
         return settings
 
     def pipeline_config(self) -> PipelineConfig:
@@ -90,17 +88,7 @@ class Settings(BaseModel):
 
     def mounting(self) -> Mounting | None:
         """The camera's mounting; None where it comes from TF."""
-        if not self.camera_height_m:
-            return None
-        return Mounting(
-            height_m=self.camera_height_m,
-            roll_rad=math.radians(self.camera_roll_deg),
-            pitch_rad=math.radians(self.camera_pitch_deg),
-            yaw_rad=math.radians(self.camera_yaw_deg),
-            x_m=self.camera_x_m,
-            y_m=self.camera_y_m,
-            ground_z_m=self.ground_z_m,
-        )
+        return Vehicle(**{field.name: getattr(self, field.name) for field in fields(Vehicle)}).mounting()
 
 
 def _explain(error: Any) -> str:

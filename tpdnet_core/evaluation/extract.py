@@ -16,10 +16,10 @@ from tpdnet_core.data.formats.labelme import write_labelme
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.evaluation.bag.labels import STAMP_DIGITS
 from tpdnet_core.evaluation.bag.worst import concerns
+from tpdnet_core.files import atomic_folder
 from tpdnet_core.inference.look_ahead import Detector
 from tpdnet_core.inference.playback import Answer, Setup, losses, play
 from tpdnet_core.lane import Lane
-from tpdnet_core.media.folders import atomic_folder
 from tpdnet_core.media.frame import BadFrame, Frame, FrameSource
 from tpdnet_core.media.images import write_image
 

@@ -1,14 +1,13 @@
 """Predictions in the files that each benchmark's own scorer reads."""
 
 import json
-import os
-import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tpdnet_core.data.formats import culane, curvelanes, tusimple
 from tpdnet_core.data.labels import LabelSet
 from tpdnet_core.evaluation.dataset import Prediction
+from tpdnet_core.files import atomic_folder
 from tpdnet_core.metrics.tusimple import ABSENT, sample_rows
 
 TUSIMPLE_FILE = "predictions.json"
@@ -21,10 +20,9 @@ def write_submission(
 
     `folder` appears only after the last frame, because scorers read a missing file as "no lanes".
     """
-    scratch = folder.with_name(f".partial-{os.getpid()}-{folder.name}")
-    scratch.mkdir(parents=True)
     base = culane.base_of(labels.root, labels.names[0])
-    try:
+    with atomic_folder(folder) as scratch:
+        scratch.mkdir()
         for prediction in predictions:
             lines = [lane.points for lane in prediction.lanes if lane.confidence >= confidence]
             image = labels.root / labels.names[prediction.index]
@@ -43,6 +41,3 @@ def write_submission(
                 with (scratch / TUSIMPLE_FILE).open("a", encoding="utf-8") as file:
                     file.write(json.dumps(content) + "\n")
             yield prediction
-        scratch.rename(folder)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)

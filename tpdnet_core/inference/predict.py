@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.files import atomic_path, refuse_existing
+from tpdnet_core.files import atomic_folder, atomic_path, refuse_existing
 from tpdnet_core.inference.look_ahead import Detector
 from tpdnet_core.inference.playback import Answer, Setup, losses, play
 from tpdnet_core.lane import FloatArray, Image, Lane
-from tpdnet_core.media.folders import atomic_folder
 from tpdnet_core.media.frame import DEFAULT_FPS, BadFrame, Frame, FrameSource
 from tpdnet_core.media.images import IMAGE_SUFFIXES, write_image
 from tpdnet_core.media.overlay import draw_lanes

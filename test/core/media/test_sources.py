@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tpdnet_core import TpdnetError
-from tpdnet_core.media.folders import atomic_folder
+from tpdnet_core.files import atomic_folder
 from tpdnet_core.media.images import write_image
 from tpdnet_core.media.sources import BadFrame, open_frames, prefetched
 from tpdnet_core.media.video import CODECS, VideoWriter

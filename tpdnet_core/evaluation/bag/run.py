@@ -14,6 +14,7 @@ from tpdnet_core.evaluation.bag.metrics import LABELLED, TIMED, UNLABELLED, stor
 from tpdnet_core.evaluation.bag.report import render_report
 from tpdnet_core.evaluation.bag.summary import Limit, Summary, Timing
 from tpdnet_core.evaluation.bag.tally import Tally
+from tpdnet_core.files import atomic_folder
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.inference.look_ahead import Detector
 from tpdnet_core.inference.messages import DEFINITIONS, MessageBuilder
@@ -23,7 +24,6 @@ from tpdnet_core.inference.weights import SHIPPED
 from tpdnet_core.media.bag.frames import BagFrames
 from tpdnet_core.media.bag.reader import stamp_ns
 from tpdnet_core.media.bag.writer import BagWriter, write_bag
-from tpdnet_core.media.folders import atomic_folder
 from tpdnet_core.media.frame import BadFrame
 
 NODE = "/lane_detector"

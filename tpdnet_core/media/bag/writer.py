@@ -16,8 +16,8 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from tpdnet_core.files import atomic_folder
 from tpdnet_core.media.bag.reader import message_types
-from tpdnet_core.media.folders import atomic_folder
 from tpdnet_core.media.frame import NS_PER_S
 
 METADATA_VERSION: Final = 8
