@@ -28,11 +28,13 @@ SAME_LINE_M = 1.0
 EGO_FIELDS = ("offset_m", "heading_rad", "curvature_per_m", "width_m")
 
 
-def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConfig, snap: bool = True) -> dict[str, float]:
+def measure_drives(
+    detect: Detect, drives: Iterable[Drive], config: PipelineConfig, snap: bool = True
+) -> dict[str, float]:
     """95th percentiles of the absolute errors. What is missed counts as an infinite error, except among
     the outer lines, whose found share is given instead."""
     errors: dict[str, list[float]] = defaultdict(list)
-    id_switches = 0
+    switched_at: list[int] = []
     for drive in drives:
         pipeline = LanePipeline(detect, config, snap=snap)
         pipeline.set_camera(drive.camera)
@@ -50,7 +52,8 @@ def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConf
                     errors[kind].append(_nearest(road, line, AHEAD_M)[0])
                 gap_m, track_id = _nearest(road, line, max(15.0, line.points_m[0, 0] + 3))
                 if gap_m < SAME_LINE_M:
-                    id_switches += ids.get(line.track_id, track_id) != track_id
+                    if ids.get(line.track_id, track_id) != track_id:
+                        switched_at.append(abs(line.position))
                     ids[line.track_id] = track_id
     outer = np.array(errors.pop("outer_lines_at_30_m"))
     errors["outer_lines_at_30_m"] = outer[outer < SAME_LINE_M].tolist() or [math.inf]
@@ -60,11 +63,14 @@ def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConf
         **{name: float(np.percentile(values, 95, method="higher")) for name, values in errors.items()},
         "ego_found": float(np.isfinite(errors["offset_m"]).mean()),
         "outer_lines_found": float((outer < SAME_LINE_M).mean()),
-        "id_switches": id_switches,
+        "id_switches": len(switched_at),
+        "ego_id_switches": switched_at.count(1),
     }
 
 
-def measure_video(detect: Detect, frames: Iterable[Frame], snap: bool = True) -> dict[str, dict[str, float | None]]:
+def measure_video(
+    detect: Detect, frames: Iterable[Frame], snap: bool = True
+) -> dict[str, dict[str, float | None]]:
     """The stability of an uncalibrated video's ego lines, as detected and as tracked."""
     pipeline, detected, tracked = LanePipeline(detect, snap=snap), StabilityMeter(), StabilityMeter()
     for frame in frames:

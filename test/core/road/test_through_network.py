@@ -30,6 +30,14 @@ def test_a_drive_with_exact_lines(benchmark):
     assert (figures["id_switches"], figures["ego_found"]) == (0, 1)
 
 
+def test_a_drive_through_the_network(benchmark, detector):
+    """Guards against regressions, with wide margins: the benchmark's figures are the real ones."""
+    figures = benchmark["measure_drives"](detector, [Drive(202, frames=80, fps=12)], PipelineConfig())
+    assert figures["offset_m"] < 0.25
+    assert figures["ego_lines_at_30_m"] < 0.5
+    assert figures["ego_id_switches"] == 0
+
+
 def test_tracking_halves_the_jitter_of_a_real_clip(benchmark, detector, real_data):
     frames = open_frames(real_data / "video" / "solidWhiteRight.mp4")
     figures = benchmark["measure_video"](detector, frames, snap=False)
