@@ -1,6 +1,6 @@
 """Metres and tracking through the network, on rendered drives and on a real video.
 
-python benchmarks/road_accuracy.py [--weights FILE] [--seeds 101 102] [--video FILE]
+python benchmarks/road_accuracy.py [--weights FILE] [--seeds 111 112] [--video FILE]
 """
 
 import json
@@ -108,7 +108,7 @@ def _nearest(road: Road, line: GroundLane, x_m: float) -> tuple[float, int]:
 
 def main(
     weights: Path | None = None,
-    seeds: Sequence[int] = (101, 102, 103, 104),
+    seeds: Sequence[int] = (111, 112, 113, 114),
     frames: int = 250,
     video: Path | None = None,
     refine_pitch: bool = True,
@@ -119,7 +119,7 @@ def main(
     Args:
         weights: None: the shipped ones.
         seeds: One 720p drive each, with curves, a lane change, traffic and a pitch swing of 1 degree.
-            The tracker was tuned on seeds below 100.
+            The tracker was tuned on seeds below 110.
         frames: Of each drive, at 25 a second.
         video: A video of one lane, for jitter before and after tracking.
         refine_pitch: Turn it off to see what it is worth.

@@ -17,6 +17,7 @@ _GATE_HEIGHTS = 0.6
 """How far sideways a line may be from its track, in camera heights. A car's lane is about 2.5."""
 _GATE_SHIFT = 0.015
 """How far the whole picture may jump besides, as a share of its size."""
+_DOUBLE_HEIGHTS = 0.3
 _CONFIRM_S = 0.1
 _CONFIRM_IN_EGO_LANE_S = 0.4
 _MEMORY_S = 2.0
@@ -91,7 +92,7 @@ class LaneTracker:
         track_of = {line: track for track, line in matches.items()}
         unseen = [t for t in self._tracks if 0 < t.unseen_s <= min(3 * t.seen_s, _MEMORY_S)]
         self._tracks = [track_of.get(line, line) for line in lines] + unseen
-        self._confirm()
+        self._confirm(width)
         return self._lanes(width, centre_slope)
 
     def _match(self, lines: list[_Track], width: int, height: int) -> dict[_Track, _Track]:
@@ -136,18 +137,26 @@ class LaneTracker:
                 # While a track is young, it is the mean of its detections.
                 track.xs += max(gain, step_s / (track.seen_s + step_s)) * (errors[track] - moved)
 
-    def _confirm(self) -> None:
+    def _confirm(self, width: int) -> None:
         """Give ids to lines that have lasted; at once where no line has one."""
         from_scratch = not any(track.id for track in self._tracks)
         ego = [track for track in self._tracks if abs(track.position) == 1]
         for track in self._tracks:
             if track.id or track.unseen_s or not (from_scratch or track.seen_s >= _CONFIRM_S - 1e-6):
                 continue
+            if any(t.id and not t.unseen_s and self._is_double(track, t, width) for t in self._tracks):
+                continue
             slope = near_slope(track.points)
             displaces = any(t.position * slope > 0 and abs(slope) < abs(near_slope(t.points)) for t in ego)
             if not displaces or track.seen_s >= _CONFIRM_IN_EGO_LANE_S - 1e-6:
                 self._last_id += 1
                 track.id = self._last_id
+
+    def _is_double(self, track: _Track, other: _Track, width: int) -> bool:
+        """Whether `track` runs on the same paint as `other` in every row that they share, unlike a fork."""
+        gaps = np.abs(track.xs - np.interp(track.ys, other.ys, other.xs, left=np.nan, right=np.nan))
+        apart = gaps > _DOUBLE_HEIGHTS * (track.ys - self._horizon_px) + _GATE_SHIFT * width
+        return bool(np.isfinite(gaps).any() and not apart.any())
 
     def _lanes(self, width: int, centre_slope: float) -> list[Lane]:
         lanes = []

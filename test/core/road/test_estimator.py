@@ -114,7 +114,7 @@ def test_the_valid_range_is_where_both_lines_are_seen(make_rig):
     ],
 )
 def test_no_ego_lane_has_a_reason(make_rig, lines_m, reason):
-    road = make_rig().drive(lines_m).road
+    road = make_rig(tracking=False).drive(lines_m).road
     assert road.ego is None
     assert reason in road.no_ego_reason
     assert len(road.lanes) == len(lines_m)

@@ -79,6 +79,15 @@ def test_a_passing_false_line_never_takes_an_ego_position(make_rig):
         assert slots(rig.drive(lines_m)) == {-1: 1, 1: 2}
 
 
+def test_a_line_detected_twice_is_given_once_but_a_fork_twice(make_rig):
+    rig = make_rig(calibrated=False)
+    for lines_m in [(1.8, -1.8)] + [(1.8, 1.6, -1.8)] * 30:
+        assert slots(rig.drive(lines_m)) == {-1: 1, 1: 2}
+    for _ in range(30):
+        result = rig.show([rig.line(1.8), rig.line(-1.8), rig.line(-1.8, fork=-0.05)])
+    assert slots(result) == {-1: 1, 1: 2, 2: 3}
+
+
 def test_new_lines_are_confirmed(make_rig):
     rig = make_rig(calibrated=False)
     rig.drive((5.4, -1.8))
