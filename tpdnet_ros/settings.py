@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.inference.pipeline import _RANGES, PipelineConfig
+from tpdnet_core.inference.pipeline import SETTING_RANGES, PipelineConfig
 from tpdnet_core.inference.vehicle import Vehicle
 from tpdnet_core.road.mounting import ANGLE_RANGES_DEG, HEIGHT_RANGE_M, Mounting
 
@@ -23,7 +23,7 @@ def _setting(default: Any, description: str, limits: Any = (None, None), *, live
 
 
 def _pipeline(name: str, description: str) -> Any:
-    return _setting(getattr(PipelineConfig, name), description, _RANGES.get(name, (None, None)))
+    return _setting(getattr(PipelineConfig, name), description, SETTING_RANGES.get(name, (None, None)))
 
 
 class Settings(BaseModel):

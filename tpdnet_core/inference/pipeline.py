@@ -25,7 +25,7 @@ MAX_STEP_S = 1.0
 _NOMINAL_STEP_S = 1 / 30
 _MIN_STEP_S = 1 / 250
 _NO_MOUNTING = "the camera's mounting is unknown"
-_RANGES = {"smoothing_s": (0, 1), "max_gap_s": (0, 2), "max_lane_width_m": (0.05, 20)}
+SETTING_RANGES = {"smoothing_s": (0, 1), "max_gap_s": (0, 2), "max_lane_width_m": (0.05, 20)}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class PipelineConfig:
     """Lines further apart are no ego lane, 0.05 to 20."""
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _RANGES.items():
+        for name, (low, high) in SETTING_RANGES.items():
             if not low <= getattr(self, name) <= high:
                 raise TpdnetError(f"{name} is {getattr(self, name)}, but must be from {low} to {high}")
 
