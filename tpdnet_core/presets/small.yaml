@@ -10,7 +10,7 @@ model:
   offset_knots: 24
   dropout: 0
 crop: {horizon_share: 0.3}
-decode: {confidence: 0.45, nms_gap_px: 18, nms_across_lane: true}
+decode: {confidence: 0.5, nms_gap_px: 18, nms_across_lane: true}
 loss: {classification: 4, line_iou: 6, line_type: 1.5, angle_aware_iou: true, iou_confidence: true}
 augment:
   rotation_deg: 5
