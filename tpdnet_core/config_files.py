@@ -59,7 +59,9 @@ def read_settings(name: str) -> Settings:
         raise TpdnetError(f"{name}: neither a file nor a preset ({', '.join(presets)})")
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise TpdnetError(f"{path}: larger than the limit of {MAX_CONFIG_BYTES} bytes for a config")
-    settings = _parse(path.read_bytes(), path) or {}
+    settings: Settings | None = _parse(path.read_bytes(), path)
+    if settings is None:
+        raise TpdnetError(f"{path}: holds no settings")
     checked(Config, settings, path)
     return settings
 

@@ -33,6 +33,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
         ("loss: {xytl: .nan}", "loss.xytl"),
         ("train: [", "not valid YAML"),
         ("- 1", "dictionary"),
+        ("\n", "no settings"),
         ("#" * (MAX_CONFIG_BYTES + 1), "limit"),
     ],
     ids=lambda value: value[:20],

@@ -22,13 +22,19 @@ collect_ignore = [
 
 @pytest.fixture(scope="session")
 def ros():
+    """The rigs' context."""
     import rclpy
+    from ros_rig import camera_context
 
     from tpdnet_ros.sandbox import private_network
 
     with private_network(large_images=False):
         rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
-        yield
+        context, nodes = camera_context()
+        yield context
+        for node in nodes:
+            node.destroy_node()
+        context.shutdown()
         rclpy.shutdown()
 
 
@@ -38,7 +44,7 @@ def make_rig(ros):
     from ros_rig import Rig
 
     with ExitStack() as stack:
-        yield lambda: stack.enter_context(Rig())
+        yield lambda: stack.enter_context(Rig(ros))
 
 
 @pytest.fixture

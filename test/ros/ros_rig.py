@@ -90,15 +90,43 @@ def spinning(node):
         node.destroy_node()
 
 
+def camera_context(attempts=5):
+    """A DDS participant apart from the default one, as a camera's driver has, and known to it both ways.
+
+    Now and then two participants of one process never finish discovering each other. So all rigs share one,
+    which is replaced if that happens.
+    """
+    context = rclpy.Context()
+    context.init(args=[])
+    nodes = [rclpy.create_node("camera_side", context=context), rclpy.create_node("node_side")]
+    publishers = [node.create_publisher(Image, "/handshake", RELIABLE) for node in nodes]
+    for node in nodes:
+        node.create_subscription(Image, "/handshake", lambda _: None, RELIABLE)
+    try:
+        until(
+            lambda: (
+                all(each.get_subscription_count() == 2 for each in publishers)
+                and all(node.count_publishers("/handshake") == 2 for node in nodes)
+            ),
+            timeout_s=15,
+        )
+        # A participant lasts only while it has a node.
+        return context, nodes
+    except AssertionError:
+        for node in nodes:
+            node.destroy_node()
+        context.shutdown()
+        if attempts == 1:
+            raise
+        return camera_context(attempts - 1)
+
+
 class Rig(ExitStack):
     """Everything is in one private namespace, /tf and /tf_static too for a node in this process."""
 
-    def __init__(self):
+    def __init__(self, context):
         super().__init__()
         self.namespace = f"/rig_{os.getpid()}_{next(_numbers)}"
-        context = rclpy.Context()  # A DDS participant of its own, as a camera's driver is.
-        context.init(args=[])
-        self.callback(context.shutdown)
         self.node = rclpy.create_node("rig", namespace=self.namespace, context=context)
         self.enter_context(spinning(self.node))
         self.stamp_ns, self.camera, self.process = 10**18 + 123, None, None
