@@ -99,9 +99,9 @@ def camera_context(attempts=5):
     context = rclpy.Context()
     context.init(args=[])
     nodes = [rclpy.create_node("camera_side", context=context), rclpy.create_node("node_side")]
-    publishers = [node.create_publisher(Image, "/handshake", RELIABLE) for node in nodes]
+    publishers = [node.create_publisher(DiagnosticArray, "/handshake", RELIABLE) for node in nodes]
     for node in nodes:
-        node.create_subscription(Image, "/handshake", lambda _: None, RELIABLE)
+        node.create_subscription(DiagnosticArray, "/handshake", lambda _: None, RELIABLE)
     try:
         until(
             lambda: (

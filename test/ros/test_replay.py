@@ -92,17 +92,22 @@ def test_rosbags_and_rosidl_serialise_our_messages_alike():
 
 def test_a_loop_takes_the_clock_back_and_ctrl_c_still_reports(rig, scripted, video):
     ticks = rig.listen(Clock, "/clock")
+
+    def stamps_seen():
+        return {(tick.clock.sec, tick.clock.nanosec) for tick in list(ticks)}
+
     rig.start_here()
     with subprocess.Popen(
         replay(rig, video, "--loop", "--rate", 2), stdout=subprocess.PIPE, text=True
     ) as player:
         try:
-            rig.until(lambda: len(ticks) > 12 and len(rig.answers) > 6)
+            # /clock keeps only its newest tick, so a busy listener may need several rounds to see all.
+            rig.until(lambda: len(ticks) > 12 and len(rig.answers) > 6 and len(stamps_seen()) >= 6)
         finally:
             player.send_signal(signal.SIGINT)
         assert "answered" in player.communicate(timeout=TIMEOUT_S)[0]
     assert player.returncode == 0
-    stamps = {(tick.clock.sec, tick.clock.nanosec) for tick in ticks}
+    stamps = stamps_seen()
     assert len(stamps) == 6
     assert {(answer.header.stamp.sec, answer.header.stamp.nanosec) for answer in rig.answers} <= stamps
 
