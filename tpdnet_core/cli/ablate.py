@@ -28,7 +28,7 @@ def main(
     from tpdnet_core.data.labels import open_labels
     from tpdnet_core.evaluation.dataset import evaluate
     from tpdnet_core.inference.detector import LaneDetector
-    from tpdnet_core.training.loop import start_processes, train
+    from tpdnet_core.training.loop import detector_device, start_processes, train
 
     if options.weights:
         raise TpdnetError(
@@ -53,9 +53,7 @@ def main(
                 config, sources, out, accelerator, start=start, resume=begun, workers=options.workers
             )
             if accelerator.is_main_process:
-                detector = LaneDetector.load(
-                    folder.last, "torch" if accelerator.device.type == "cpu" else "cuda"
-                )
+                detector = LaneDetector.load(folder.last, detector_device(accelerator))
                 results.setdefault(variant, []).append(evaluate(detector, scored).as_dict())
     if accelerator.is_main_process:
         with atomic_path(options.out / f"ablation-{split}.json") as scratch:

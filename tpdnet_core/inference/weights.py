@@ -2,8 +2,11 @@
 
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -29,23 +32,30 @@ def write_tensors(path: Path, kind: str, tensors: Arrays, header: dict[str, obje
         scratch.write_bytes(save(contiguous, {"tpdnet": description}))
 
 
+@contextmanager
+def opened_tensors(path: Path) -> Iterator[Any]:
+    """Any safetensors file. Damage met while the block reads it is an error that names the file."""
+    try:
+        with safe_open(path, "np") as file:
+            yield file
+    except (SafetensorError, ValueError, TypeError) as error:
+        raise TpdnetError(f"{path}: truncated, damaged or not a safetensors file ({error})") from None
+
+
 def read_tensors(path: Path, kind: str) -> tuple[Arrays, dict[str, object]]:
     """The tensors and the header of a file that `write_tensors` wrote."""
     if not path.is_file():
         raise TpdnetError(f"{path}: no such {kind} file")
-    try:
-        with safe_open(path, "np") as file:
-            header = json.loads((file.metadata() or {}).get("tpdnet", "{}"))
-            if not isinstance(header, dict) or header.get("kind") != kind:
-                raise TpdnetError(f"{path}: not a TPDNet {kind} file: its header does not describe one")
-            if header.get("format_version") != FORMAT_VERSION:
-                raise TpdnetError(
-                    f"{path}: has format version {header.get('format_version')}, and this release reads "
-                    f"version {FORMAT_VERSION}; upgrade tpdnet"
-                )
-            return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
-    except (SafetensorError, ValueError, TypeError) as error:
-        raise TpdnetError(f"{path}: truncated, damaged or not a safetensors file ({error})") from None
+    with opened_tensors(path) as file:
+        header = json.loads((file.metadata() or {}).get("tpdnet", "{}"))
+        if not isinstance(header, dict) or header.get("kind") != kind:
+            raise TpdnetError(f"{path}: not a TPDNet {kind} file: its header does not describe one")
+        if header.get("format_version") != FORMAT_VERSION:
+            raise TpdnetError(
+                f"{path}: has format version {header.get('format_version')}, and this release reads "
+                f"version {FORMAT_VERSION}; upgrade tpdnet"
+            )
+        return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
 
 
 @dataclass(frozen=True, eq=False)

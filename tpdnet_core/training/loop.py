@@ -42,6 +42,11 @@ def start_processes(device: Device) -> Accelerator:
     return Accelerator(cpu=on_cpu, kwargs_handlers=[group])
 
 
+def detector_device(accelerator: Accelerator) -> str:
+    """Where this process scores weights, as `LaneDetector.load` names it."""
+    return str(accelerator.device) if accelerator.device.type == "cuda" else "torch"
+
+
 def train(
     config: Config,
     sources: Sources,
@@ -125,7 +130,7 @@ def _run(
             monitor.losses(progress.step, terms, rate)
             bar.set_postfix(loss=f"{sum(terms.values()):.3f}", refresh=False)
             if progress.step in validation_steps:
-                f1 = _validate(state, monitor, folder, str(accelerator.device) if on_gpu else "torch")
+                f1 = _validate(state, monitor, folder, detector_device(accelerator))
                 bar.write(f"step {progress.step}: validation F1 {100 * f1:.2f}")
             if progress.step in validation_steps or progress.step % config.checkpoint_steps == 0:
                 folder.save(state)

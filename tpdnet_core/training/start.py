@@ -2,13 +2,10 @@
 
 from pathlib import Path
 
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
-
 from tpdnet_core.config import Backbone, ModelConfig
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.network import load_tensors
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.inference.weights import Weights, opened_tensors
 from tpdnet_core.model.tpdnet import TPDNet
 
 IMAGENET: dict[Backbone, str] = {
@@ -27,10 +24,8 @@ def starting_model(config: ModelConfig, start: Weights | Path | None) -> TPDNet:
         load_tensors(model, start.tensors, start.source)
         return model
     path = start or _download(IMAGENET[config.backbone])
-    try:
-        tensors = load_file(path)
-    except (SafetensorError, TypeError) as error:
-        raise TpdnetError(f"{path}: truncated, damaged or not a safetensors file ({error})") from None
+    with opened_tensors(path) as file:
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     trunk = model.backbone.state_dict()
     counters = {name: value.numpy() for name, value in trunk.items() if name.endswith("num_batches_tracked")}
     classifier = ("fc.", "classifier.", "conv_head.", "norm_head.", "blocks.4.")
