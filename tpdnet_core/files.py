@@ -1,5 +1,6 @@
 """Writing results without losing earlier ones or leaving half a file."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tpdnet_core.errors import TpdnetError
+
+_SCRATCH = ".partial-"
 
 
 def refuse_existing(path: Path) -> None:
@@ -19,12 +22,13 @@ def refuse_existing(path: Path) -> None:
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path with `path`'s suffix, which becomes `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    scratch = path.with_name(f"{_SCRATCH}{os.getpid()}-{path.name}")
     try:
-        yield scratch
-        with scratch.open("rb") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path)
+        with _errors_naming(path):
+            yield scratch
+            with scratch.open("rb") as written:
+                os.fsync(written.fileno())
+            scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -35,7 +39,8 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     refuse_existing(path)
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=path if path.exists() else path.parent) as holder:
+    beside = path if path.exists() else path.parent
+    with _errors_naming(path), TemporaryDirectory(prefix=_SCRATCH, dir=beside) as holder:
         scratch = Path(holder, path.name)
         yield scratch
         # A folder that is there may be a mount point or the working folder, so it is filled, not replaced.
@@ -43,3 +48,15 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         for made, target in moves.items():
             refuse_existing(target)
             made.rename(target)
+
+
+@contextmanager
+def _errors_naming(path: Path) -> Iterator[None]:
+    """A write to a full disk names no file, and other failures name a scratch file that users never see."""
+    try:
+        yield
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        if (is_full and error.filename is None) or _SCRATCH in str(error.filename):
+            error.filename = str(path)
+        raise

@@ -2,11 +2,11 @@
 
 import argparse
 import importlib
+import os
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
-
-import tyro
 
 from tpdnet_core.errors import TpdnetError
 
@@ -23,14 +23,8 @@ COMMANDS = {
     "export": "Prepare weights for the CPU, in float32 or int8, or write ONNX",
     "benchmark": "Time each step and each runtime, beside a baseline",
 }
-EXTRAS = {
-    "accelerate": "train",
-    "huggingface_hub": "train",
-    "tensorboard": "train",
-    "nncf": "export",
-    "onnx": "export",
-}
-"""The extra that installs each optional module."""
+EXTRAS = {"train": ("accelerate", "huggingface_hub", "tensorboard"), "export": ("nncf", "onnx")}
+"""As in pyproject.toml. Each package is named as its module is."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -40,17 +34,40 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
-    name = parser.parse_args(argv[:1]).command
+    name = parser.parse_args(argv[:1] or ["--help"]).command
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # Our own errors say more, and name the file.
+    # As an exception, SIGTERM removes the unfinished files on its way out.
+    former_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        module = importlib.import_module(f"tpdnet_core.cli.{name.replace('-', '_')}")
-        return tyro.cli(module.main, args=argv[1:], prog=f"tpdnet {name}") or 0
-    except (TpdnetError, OSError) as error:
-        message = str(error)
-    except ModuleNotFoundError as error:
-        if error.name not in EXTRAS:
-            raise
-        message = f"{error.name} is missing; in the checkout, run: pip install '.[{EXTRAS[error.name]}]'"
+        return _run(name, argv[1:])
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+    except BrokenPipeError:  # As after `| head`. Python's last flush must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except TpdnetError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except MemoryError:
+        message = "out of memory"
+    finally:
+        signal.signal(signal.SIGTERM, former_handler)
     print(f"tpdnet {name}: error: {message}", file=sys.stderr)
     return 1
+
+
+def _run(name: str, arguments: Sequence[str]) -> int:
+    import tyro
+
+    try:
+        module = importlib.import_module(f"tpdnet_core.cli.{name.replace('-', '_')}")
+        return tyro.cli(module.main, args=arguments, prog=f"tpdnet {name}") or 0
+    except ModuleNotFoundError as error:
+        for extra, packages in EXTRAS.items():
+            if error.name in packages:
+                install = shlex.join([sys.executable, "-m", "pip", "install", *packages])
+                raise TpdnetError(
+                    f"{error.name} is missing. Install the '{extra}' extra: {install}"
+                ) from None
+        raise

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -18,9 +19,9 @@ from tpdnet_core.evaluation.bag.labels import STAMP_DIGITS
 from tpdnet_core.evaluation.bag.worst import concerns
 from tpdnet_core.files import atomic_folder
 from tpdnet_core.inference.look_ahead import Detector
-from tpdnet_core.inference.playback import Answer, Setup, losses, play
+from tpdnet_core.inference.playback import Answer, Playback, Setup
 from tpdnet_core.lane import Lane
-from tpdnet_core.media.frame import BadFrame, Frame, FrameSource
+from tpdnet_core.media.frame import Frame, StoredFrames
 from tpdnet_core.media.images import write_image
 
 LabelFormat = Literal["labelme", "cvat"]
@@ -52,7 +53,7 @@ class Candidate:
 
 
 def extract(
-    source: FrameSource,
+    source: StoredFrames,
     detector: Detector,
     threshold: float,
     setup: Setup,
@@ -90,22 +91,19 @@ def pick(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
 
 
 def _survey(
-    source: FrameSource, detector: Detector, threshold: float, setup: Setup, stretches: int
+    source: StoredFrames, detector: Detector, threshold: float, setup: Setup, stretches: int
 ) -> tuple[list[Candidate], list[str]]:
     """The most doubtful frame of each stretch, and warnings."""
     total = source.count or sum(1 for _ in source.read())
     best: dict[int, Candidate] = {}
-    bad_frames, first_bad = 0, None
+    playback = Playback(source, detector, setup.untracked(), threshold)
     every = max(1, total // (stretches * LOOKS_PER_STRETCH))
-    with closing(play(source, detector, setup.untracked(), every=every, threshold=threshold)) as answers:
-        for answer in answers:
-            if isinstance(answer, BadFrame):
-                bad_frames, first_bad = bad_frames + 1, first_bad or answer
-                continue
+    with closing(playback.answers(every)) as answers:
+        for answer in (each for each in answers if isinstance(each, Answer)):
             candidate, stretch = _candidate(answer, threshold), answer.frame.index * stretches // total
             if stretch not in best or candidate.priority > best[stretch].priority:
                 best[stretch] = candidate
-    return list(best.values()), losses(source, bad_frames, first_bad)
+    return list(best.values()), playback.warnings
 
 
 def _candidate(answer: Answer, threshold: float) -> Candidate:
@@ -121,12 +119,15 @@ def _simplified(lane: Lane, within_px: float) -> Lane:
     return replace(lane, points=np.asarray(corners, float).reshape(-1, 2))
 
 
-def _write(source: FrameSource, picked: Sequence[Candidate], folder: Path, label_format: LabelFormat) -> None:
+def _write(
+    source: StoredFrames, picked: Sequence[Candidate], folder: Path, label_format: LabelFormat
+) -> None:
     """Read the source again for the pixels. Each name ends in the stamp, by which evaluate-bag finds it."""
     prefix = re.sub(r"[^\w-]+", "_", source.path.resolve().stem)[:50]
     by_index, written = {each.index: each for each in picked}, []
-    for frame in source.read():
-        if isinstance(frame, Frame) and (candidate := by_index.pop(frame.index, None)):
+    for frame in islice(source.select(by_index), len(picked)):
+        if isinstance(frame, Frame):
+            candidate = by_index[frame.index]
             path = folder / f"{prefix}_{candidate.stamp_ns:0{STAMP_DIGITS}d}.jpg"
             write_image(path, frame.image)
             written.append((path.name, frame.image.shape[1], frame.image.shape[0], candidate.lanes))
@@ -135,7 +136,5 @@ def _write(source: FrameSource, picked: Sequence[Candidate], folder: Path, label
                 write_labelme(
                     path.with_suffix(".json"), *written[-1], model_labelled=True, extra={"tpdnet": origin}
                 )
-        if not by_index:
-            break
     if label_format == "cvat":
         write_cvat(folder / "annotations.xml", written, model_labelled=True)

@@ -1,8 +1,8 @@
 """The per-frame pipeline over a whole source, fed as the node would be."""
 
-import itertools
+import sys
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -15,8 +15,8 @@ from tpdnet_core.inference.pipeline import FrameResult, LanePipeline, PipelineCo
 from tpdnet_core.inference.vehicle import Vehicle
 from tpdnet_core.lane import Image, Lane
 from tpdnet_core.media.bag.frames import BagFrames
-from tpdnet_core.media.frame import NS_PER_S, BadFrame, Frame, FrameSource
-from tpdnet_core.media.sources import prefetched
+from tpdnet_core.media.frame import NS_PER_S, BadFrame, Frame, StoredFrames
+from tpdnet_core.media.threads import prefetched
 from tpdnet_core.road.mounting import Mounting
 from tpdnet_core.road.transforms import StaticTransforms
 
@@ -43,49 +43,64 @@ class Answer:
     frame: Frame
     result: FrameResult
     detection: Detection
-    """With the lanes under `play`'s threshold, which the pipeline never saw."""
+    """With the lanes under the playback's threshold, which the pipeline never saw."""
     latency_s: float
     """The detector's time on this frame, and that of the rest of the pipeline."""
 
 
-def play(
-    source: FrameSource, detector: Detector, setup: Setup, *, every: int = 1, threshold: float = 0.0
-) -> Generator[Answer | BadFrame, None, None]:
-    """The result of every `every`th frame, and all bad frames. Reading and detecting run ahead on threads.
+class Playback:
+    """One run over a source. Images and folders are never tracked."""
 
-    Images and folders are never tracked. Raises TpdnetError if the detector fails, or if no frame is good.
-    """
-    feeder = _Feeder(source, detector, setup if source.is_sequence else setup.untracked(), threshold)
-    first_error, answered = "", False
-    with closing(prefetched(source.read())) as frames:
-        counted = tqdm(frames, total=source.count, unit="frame", leave=False, disable=None, delay=1)
-        guesses = (
-            (frame, feeder.look_ahead.guess(frame.image) if isinstance(frame, Frame) else None)
-            for frame in _thinned(counted, every)
-        )
-        with counted, closing(prefetched(guesses)) as guessed:
-            for frame, guess in guessed:
-                if isinstance(frame, BadFrame):
-                    first_error = first_error or frame.error
-                    yield frame
-                else:
-                    answered = True
-                    yield feeder.answer(frame, guess)
-    if not answered:
-        raise TpdnetError(f"{source.path}: no frame can be decoded; the first error: {first_error}")
-
-
-class _Feeder:
-    """Gives the pipeline each frame with its calibration and its stamp."""
-
-    def __init__(self, source: FrameSource, detector: Detector, setup: Setup, threshold: float) -> None:
-        self.look_ahead = LookAhead(detector)
-        self._path, self._threshold = source.path, threshold
-        self._pipeline = LanePipeline(self._detect, setup.pipeline)
+    def __init__(
+        self, source: StoredFrames, detector: Detector, setup: Setup, threshold: float = 0.0
+    ) -> None:
+        """The pipeline gets only the lanes from `threshold` up."""
+        self.bad_frames = 0
+        self._first_bad = ""
+        self._source, self._threshold = source, threshold
+        self._look_ahead = LookAhead(detector)
+        config = (setup if source.is_sequence else setup.untracked()).pipeline
+        self._pipeline = LanePipeline(self._detect, config)
         self._mounting_of = _mountings(source, setup.vehicle)
         self._detection: Detection | None = None
 
-    def answer(self, frame: Frame, guess: Detection | None) -> Answer:
+    def answers(self, every: int = 1) -> Generator[Answer | BadFrame, None, None]:
+        """For every `every`th frame. Reading and detecting run ahead on threads.
+
+        Raises TpdnetError if the detector fails, or if no frame is good.
+        """
+        source, answered = self._source, False
+        with (
+            tqdm(total=source.count, unit="frame", leave=False, disable=None, delay=1) as progress,
+            closing(prefetched(source.select(range(0, sys.maxsize, every)))) as frames,
+            closing(prefetched(map(self._with_guess, frames))) as guessed,
+        ):
+            for frame, guess in guessed:
+                progress.update(every)
+                if isinstance(frame, BadFrame):
+                    self.bad_frames += 1
+                    self._first_bad = self._first_bad or f"frame {frame.index}: {frame.error}"
+                    yield frame
+                else:
+                    answered = True
+                    yield self._answer(frame, guess)
+        if not answered:
+            raise TpdnetError(f"{source.path}: no frame can be decoded; {self._first_bad}")
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was wrong with the source. Complete after the last answer."""
+        found = list(self._source.problems)
+        if self._source.lost:
+            found.append(f"{self._source.lost} of the {self._source.count} frames are lost")
+        if self.bad_frames:
+            found.append(f"frames that cannot be decoded: {self.bad_frames}; {self._first_bad}")
+        return found
+
+    def _with_guess(self, frame: Frame | BadFrame) -> tuple[Frame | BadFrame, Detection | None]:
+        return frame, self._look_ahead.guess(frame.image) if isinstance(frame, Frame) else None
+
+    def _answer(self, frame: Frame, guess: Detection | None) -> Answer:
         start_s, stamp_s = time.perf_counter(), frame.stamp_ns / NS_PER_S
         if frame.camera_info is not None:
             self._pipeline.set_camera_info(frame.camera_info)
@@ -96,22 +111,18 @@ class _Feeder:
         try:
             result = self._pipeline.process(frame.image, stamp_s)
         except (RuntimeError, MemoryError) as error:  # The runtimes raise these when out of memory.
-            raise TpdnetError(f"{self._path}: the detector failed on frame {frame.index}: {error}") from error
+            cause = f"the detector failed on frame {frame.index}: {error}"
+            raise TpdnetError(f"{self._source.path}: {cause}") from error
         assert self._detection is not None
         ahead_s = self._detection.duration_s if self._detection is guess else 0.0
         return Answer(frame, result, self._detection, ahead_s + time.perf_counter() - start_s)
 
     def _detect(self, image: Image, horizon_px: float | None) -> list[Lane]:
-        self._detection = self.look_ahead.settle(image, horizon_px, self._detection)
+        self._detection = self._look_ahead.settle(image, horizon_px, self._detection)
         return [lane for lane in self._detection.lanes if lane.confidence >= self._threshold]
 
 
-def _thinned(frames: Iterable[Frame | BadFrame], every: int) -> Iterator[Frame | BadFrame]:
-    good = itertools.count()
-    return (frame for frame in frames if isinstance(frame, BadFrame) or next(good) % every == 0)
-
-
-def _mountings(source: FrameSource, vehicle: Vehicle) -> Callable[[str], tuple[Mounting | None, str]]:
+def _mountings(source: StoredFrames, vehicle: Vehicle) -> Callable[[str], tuple[Mounting | None, str]]:
     """A function from an image's frame id to the camera's mounting, or None and the reason."""
     stated, static, moving = vehicle.mounting(), StaticTransforms(), StaticTransforms()
     if stated and not (isinstance(source, BagFrames) and source.camera_info_topic):
@@ -133,15 +144,3 @@ def _mountings(source: FrameSource, vehicle: Vehicle) -> Callable[[str], tuple[M
         return stated, reason
 
     return mounting_of
-
-
-def losses(source: FrameSource, bad_frames: int, first_bad: BadFrame | None) -> list[str]:
-    """What was wrong with a source that has been read, in words."""
-    found = list(source.problems)
-    if source.lost:
-        found.append(f"{source.lost} of the {source.count} frames are lost")
-    if first_bad:
-        found.append(
-            f"frames that cannot be decoded: {bad_frames}; frame {first_bad.index}: {first_bad.error}"
-        )
-    return found

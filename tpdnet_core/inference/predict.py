@@ -13,11 +13,12 @@ import numpy as np
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_folder, atomic_path, refuse_existing
 from tpdnet_core.inference.look_ahead import Detector
-from tpdnet_core.inference.playback import Answer, Setup, losses, play
+from tpdnet_core.inference.playback import Answer, Playback, Setup
 from tpdnet_core.lane import FloatArray, Image, Lane
-from tpdnet_core.media.frame import DEFAULT_FPS, BadFrame, Frame, FrameSource
+from tpdnet_core.media.frame import DEFAULT_FPS, BadFrame, Frame, FrameSource, StoredFrames
 from tpdnet_core.media.images import IMAGE_SUFFIXES, write_image
 from tpdnet_core.media.overlay import draw_lanes
+from tpdnet_core.media.threads import prefetched
 from tpdnet_core.media.video import CODECS, VideoWriter
 from tpdnet_core.road.result import GroundLane, Road
 
@@ -36,7 +37,7 @@ class Outcome:
 
 
 def predict(
-    source: FrameSource, detector: Detector, setup: Setup, json_path: Path | None, overlay: Path | None
+    source: StoredFrames, detector: Detector, setup: Setup, json_path: Path | None, overlay: Path | None
 ) -> Outcome:
     """Write what is asked for; with neither path, JSON lines go to standard output.
 
@@ -44,26 +45,24 @@ def predict(
     """
     if json_path and overlay and overlay.resolve().is_relative_to(json_path.resolve()):
         raise TpdnetError(f"{json_path}: the JSON lines and the overlay need paths of their own")
-    frames = lanes = bad_frames = 0
-    first_bad = None
-    with ExitStack() as stack:
+    playback, frames, lanes = Playback(source, detector, setup), 0, 0
+    # The overlay is finished first, since that may still fail.
+    with ExitStack() as json_file, ExitStack() as stack:
         show = stack.enter_context(_overlays(source, overlay)) if overlay else None
         lines = None if overlay else sys.stdout
         if json_path:
             _refuse_existing_file(json_path)
-            lines = stack.enter_context(
-                stack.enter_context(atomic_path(json_path)).open("w", encoding="utf-8")
-            )
-        for answer in stack.enter_context(closing(play(source, detector, setup))):
+            scratch = json_file.enter_context(atomic_path(json_path))
+            lines = stack.enter_context(scratch.open("w", encoding="utf-8"))
+        answers = stack.enter_context(closing(playback.answers()))
+        for answer in stack.enter_context(closing(prefetched(answers))):
             if lines:
                 print(json.dumps(as_record(answer), allow_nan=False), file=lines)
-            if isinstance(answer, BadFrame):
-                bad_frames, first_bad = bad_frames + 1, first_bad or answer
-                continue
-            frames, lanes = frames + 1, lanes + len(answer.result.lanes)
-            if show:
-                show(answer.frame, draw_answer(answer))
-    return Outcome(frames, lanes, bad_frames + source.lost, losses(source, bad_frames, first_bad))
+            if isinstance(answer, Answer):
+                frames, lanes = frames + 1, lanes + len(answer.result.lanes)
+                if show:
+                    show(answer.frame, draw_answer(answer))
+    return Outcome(frames, lanes, playback.bad_frames + source.lost, playback.warnings)
 
 
 def as_record(answer: Answer | BadFrame) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Frames, and what every source of frames offers."""
 
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -82,3 +83,14 @@ class FrameSource(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class StoredFrames(FrameSource):
+    """Frames in files, which take time to decode."""
+
+    @abstractmethod
+    def select(self, indices: Container[int]) -> Iterator[Frame | BadFrame]:
+        """The frames with these indices, bad ones included. The others are passed over quickly."""
+
+    def read(self) -> Iterator[Frame | BadFrame]:
+        return self.select(range(sys.maxsize))

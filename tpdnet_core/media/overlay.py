@@ -35,16 +35,16 @@ def draw_lanes(
     height, width = canvas.shape[:2]
     unit_px = max(1, round(max(width, height) / 450))
     for label in labels:
-        _stroke(canvas, [label.points], _WHITE, 3 * unit_px)
+        _stroke(canvas, label.points[None], _WHITE, 3 * unit_px)
     for order, lane in enumerate(lanes):
         points = lane.points[np.isfinite(lane.points).all(axis=1)]
         if len(points) < 2:
             continue
         colour = _GREY if lane.predicted else COLOURS[(lane.track_id or order) % len(COLOURS)]
-        pieces = _dashes(points, 10 * unit_px) if lane.type == LaneType.DASHED else [points]
+        pieces = _dashes(points, 10 * unit_px) if lane.type == LaneType.DASHED else points[None]
         _stroke(canvas, pieces, _BLACK, unit_px + 3)
         _stroke(canvas, pieces, colour, unit_px + 1)
-        name = f"#{lane.track_id} " if lane.track_id else ""
+        name = f"#{lane.track_id}: " if lane.track_id else ""
         x, y = points[len(points) // 4]
         _write(canvas, f"{name}{lane.confidence:.2f}", x + 4 * unit_px, y, colour)
     bottom = 0
@@ -53,18 +53,18 @@ def draw_lanes(
     return canvas
 
 
-def _dashes(points: FloatArray, dash_px: float) -> list[FloatArray]:
-    """Pieces of a polyline: two thirds of every period are drawn."""
+def _dashes(points: FloatArray, dash_px: float) -> FloatArray:
+    """(n, 3, 2) pieces of a polyline: two thirds of every period are drawn."""
     along = np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
     periods = int(np.clip(along[-1] / (1.5 * dash_px), 1, 200))
     at = np.linspace(0, along[-1], 3 * periods)
     resampled = np.stack([np.interp(at, along, points[:, 0]), np.interp(at, along, points[:, 1])], axis=1)
-    return list(resampled.reshape(periods, 3, 2))
+    return resampled.reshape(periods, 3, 2)
 
 
-def _stroke(canvas: Image, pieces: Sequence[FloatArray], colour: Colour, thickness_px: int) -> None:
-    fixed = [np.round(np.clip(piece, -1e5, 1e5) * 2**_FRACTION_BITS).astype(np.int32) for piece in pieces]
-    cv2.polylines(canvas, fixed, False, colour, thickness_px, cv2.LINE_AA, _FRACTION_BITS)
+def _stroke(canvas: Image, pieces: FloatArray, colour: Colour, thickness_px: int) -> None:
+    fixed = np.round(np.clip(pieces, -1e5, 1e5) * 2**_FRACTION_BITS).astype(np.int32)
+    cv2.polylines(canvas, list(fixed), False, colour, thickness_px, cv2.LINE_AA, _FRACTION_BITS)
 
 
 def _write(canvas: Image, text: str, x: float, y: float, colour: Colour) -> int:

@@ -1,26 +1,20 @@
 """Frames from an image, a folder, a video or a bag."""
 
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Container, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.bag.frames import BagFrames
 from tpdnet_core.media.bag.reader import SUFFIXES, is_bag
-from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, FrameSource
+from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, StoredFrames
 from tpdnet_core.media.images import IMAGE_SUFFIXES, natural_order, read_image
+from tpdnet_core.media.threads import in_parallel
 from tpdnet_core.media.video import VIDEO_SUFFIXES, VideoFrames
-
-__all__ = ["BadFrame", "Frame", "FrameSource", "open_frames", "prefetched"]
-
-Item = TypeVar("Item")
 
 
 def open_frames(
     path: Path | str, topic: str | None = None, camera_info_topic: str | None = None
-) -> FrameSource:
+) -> StoredFrames:
     """Open whatever `path` is. A bag's topics need naming only where they are ambiguous."""
     path = Path(path)
     if not path.exists():
@@ -37,7 +31,7 @@ def open_frames(
     raise TpdnetError(f"{path}: not an image, a video or a bag, whose names end in one of {known}")
 
 
-class ImageFrames(FrameSource):
+class ImageFrames(StoredFrames):
     """One image, or all below a folder but hidden ones, with 2.jpg before 10.jpg."""
 
     is_sequence = False
@@ -51,23 +45,15 @@ class ImageFrames(FrameSource):
             images = (file.as_posix() for file in found if file.suffix.lower() in IMAGE_SUFFIXES)
             self._names = sorted((name for name in images if "/." not in f"/{name}"), key=natural_order)
         if not self._names:
-            raise TpdnetError(f"{path}: holds no bag and no image ({', '.join(IMAGE_SUFFIXES)})")
+            raise TpdnetError(f"{path}: holds no bag and no image; for a video, name its file")
         self.count = len(self._names)
 
-    def read(self) -> Iterator[Frame | BadFrame]:
-        for index, name in enumerate(self._names):
-            stamp_ns = round(index * NS_PER_S / DEFAULT_FPS)
-            try:
-                yield Frame(read_image(self._folder / name), stamp_ns, name, index)
-            except TpdnetError as error:
-                yield BadFrame(str(error), stamp_ns, name, index)
+    def select(self, indices: Container[int]) -> Iterator[Frame | BadFrame]:
+        return in_parallel(self._frame, (index for index in range(len(self._names)) if index in indices))
 
-
-def prefetched(items: Iterable[Item], ahead: int = 2) -> Generator[Item, None, None]:
-    """The same items, none of them None, made on another thread while the caller works on earlier ones."""
-    iterator = iter(items)
-    with ThreadPoolExecutor(1, thread_name_prefix="prefetch") as pool:
-        pending = deque(pool.submit(next, iterator, None) for _ in range(ahead))
-        while (item := pending.popleft().result()) is not None:
-            pending.append(pool.submit(next, iterator, None))
-            yield item
+    def _frame(self, index: int) -> Frame | BadFrame:
+        name, stamp_ns = self._names[index], round(index * NS_PER_S / DEFAULT_FPS)
+        try:
+            return Frame(read_image(self._folder / name), stamp_ns, name, index)
+        except TpdnetError as error:
+            return BadFrame(str(error), stamp_ns, name, index)

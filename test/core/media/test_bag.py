@@ -9,7 +9,8 @@ from rosbags import rosbag1, rosbag2
 from tpdnet_core import TpdnetError
 from tpdnet_core.media.bag.reader import Bag, message_types, stamp_ns
 from tpdnet_core.media.bag.writer import write_bag
-from tpdnet_core.media.sources import BadFrame, Frame, open_frames
+from tpdnet_core.media.frame import BadFrame, Frame
+from tpdnet_core.media.sources import open_frames
 
 START_NS, PERIOD_NS, FRAMES = 1_700_000_000 * 10**9, 50_000_000, 24
 FORMATS = ["mcap", "mcap-storage", "mcap-file", "mcap-message", "db3", "db3-file", "db3-message"]

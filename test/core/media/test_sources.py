@@ -5,8 +5,10 @@ import pytest
 
 from tpdnet_core import TpdnetError
 from tpdnet_core.files import atomic_folder
+from tpdnet_core.media.frame import BadFrame
 from tpdnet_core.media.images import write_image
-from tpdnet_core.media.sources import BadFrame, open_frames, prefetched
+from tpdnet_core.media.sources import open_frames
+from tpdnet_core.media.threads import prefetched
 from tpdnet_core.media.video import CODECS, VideoWriter
 
 

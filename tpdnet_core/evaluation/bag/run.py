@@ -18,7 +18,7 @@ from tpdnet_core.files import atomic_folder
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.inference.look_ahead import Detector
 from tpdnet_core.inference.messages import DEFINITIONS, MessageBuilder
-from tpdnet_core.inference.playback import Answer, Setup, losses, play
+from tpdnet_core.inference.playback import Answer, Playback, Setup
 from tpdnet_core.inference.predict import draw_answer, video_of
 from tpdnet_core.inference.weights import SHIPPED
 from tpdnet_core.media.bag.frames import BagFrames
@@ -92,6 +92,7 @@ def _check(job: Job, has_baseline: bool) -> None:
 
 def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline: Summary | None) -> Summary:
     folder.mkdir(parents=True, exist_ok=True)
+    playback = Playback(source, model.detect, job.setup)
     with ExitStack() as stack:
         if labels := _open_labels(source, job):
             stack.callback(labels.close)
@@ -99,7 +100,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         video = stack.enter_context(video_of(source, folder / "overlay.mp4")) if job.video else None
         bag = stack.enter_context(write_bag(folder / "lanes", DEFINITIONS)) if job.lanes_bag else None
         tally, start_s = Tally(source.count or 0, table, bool(labels and labels.partial)), time.perf_counter()
-        for answer in stack.enter_context(closing(play(source, model.detect, job.setup))):
+        for answer in stack.enter_context(closing(playback.answers())):
             if isinstance(answer, BadFrame):
                 tally.add_bad(answer)
                 continue
@@ -117,6 +118,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         )
     frames = tally.counts["frames"]
     values = tally.values() | {
+        "bad_frames": playback.bad_frames,
         "lost_frames": source.lost,
         "bag_problems": len(source.problems),
         "unmatched_labels": labels.unmatched if labels else None,
@@ -133,7 +135,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         settings=settings | ({"partial": labels.partial} if labels else {}),
         frames=frames,
         metrics=stored(values, LABELLED | UNLABELLED if labels else UNLABELLED),
-        warnings=[_text(warning) for warning in _warnings(source, tally, labels)],
+        warnings=[_text(warning) for warning in playback.warnings + _warnings(tally, labels)],
         timing=Timing(metrics=stored(values, TIMED)),
     )
     summary = (summary.compared_with(baseline) if baseline else summary).checked(job.limits)
@@ -157,15 +159,14 @@ def _record(bag: BagWriter, answer: Answer, vehicle_frame: str) -> None:
         bag.write(f"{NODE}/{name}", message, frame.recorded_ns)
 
 
-def _warnings(source: BagFrames, tally: Tally, labels: StampedLabels | None) -> list[str]:
+def _warnings(tally: Tally, labels: StampedLabels | None) -> list[str]:
     counted = {
         "frames whose stamp is zero, tracked as if at 30 fps": tally.counts["zero_stamps"],
         "stamps that jump back, where tracking restarts": tally.counts["backward_stamps"],
         "labels that match no evaluated frame": labels.unmatched if labels else 0,
         "scored frames that are still marked as model-labelled": labels.model_labelled if labels else 0,
     }
-    found = losses(source, tally.counts["bad_frames"], tally.first_bad)
-    found += [f"{what}: {count}" for what, count in counted.items() if count]
+    found = [f"{what}: {count}" for what, count in counted.items() if count]
     if labels and labels.partial:
         found.append("only the ego lane counts as labelled; if all lines are, give --partial False")
     if tally.no_road_reason:

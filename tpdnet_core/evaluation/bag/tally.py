@@ -45,7 +45,6 @@ class Tally:
     def __init__(self, frames: int, table: TextIO, partial_labels: bool) -> None:
         self.timelines = {column: Timeline(title, frames) for column, title in TIMELINES.items()}
         self.worst = WorstFrames(frames)
-        self.first_bad: BadFrame | None = None
         self.no_road_reason = ""
         """Of the last frame that had no road."""
         self.counts: Counter[str] = Counter()
@@ -59,8 +58,6 @@ class Tally:
         self._last_stamp_ns = 0
 
     def add_bad(self, frame: BadFrame) -> None:
-        self.counts["bad_frames"] += 1
-        self.first_bad = self.first_bad or frame
         # The fixed start keeps a spreadsheet from taking text out of the bag for a formula.
         self._table.writerow(
             {"frame": frame.index, "stamp_ns": frame.stamp_ns, "error": f"bad frame: {frame.error}"}
@@ -110,10 +107,7 @@ class Tally:
             **self._hits.at(0.5),
             **{name: getattr(self._topology, name) for name in rates},
             **{f"matched_{name}": getattr(self._matched_topology, name) for name in rates},
-            **{
-                name: self.counts[name]
-                for name in ("labelled_frames", "bad_frames", "zero_stamps", "backward_stamps")
-            },
+            **{name: self.counts[name] for name in ("labelled_frames", "zero_stamps", "backward_stamps")},
             "road_availability": self.counts["roads"] / frames,
             "lanes_per_frame": self.counts["lanes"] / frames,
             "detector_fps": frames / self._detector_sum_s,

@@ -1,6 +1,6 @@
 """One camera of a bag: its frames, its CameraInfo and the static transforms."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path, PurePosixPath
@@ -9,8 +9,10 @@ from typing import Any
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.bag.reader import TF_MESSAGE, Bag, stamp_ns
+from tpdnet_core.media.bag.record import Record
 from tpdnet_core.media.encodings import decode_message
-from tpdnet_core.media.frame import NS_PER_S, BadFrame, Frame, FrameSource
+from tpdnet_core.media.frame import NS_PER_S, BadFrame, Frame, StoredFrames
+from tpdnet_core.media.threads import in_parallel
 
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
@@ -36,7 +38,7 @@ def choose_topic(bag: Bag, types: tuple[str, ...], wanted: str | None, option: s
     raise TpdnetError(f"{bag.path}: {cause}. Topics:{''.join(shown) or ' none'}{damage}")
 
 
-class BagFrames(FrameSource):
+class BagFrames(StoredFrames):
     """The frames of a bag's image topic."""
 
     def __init__(
@@ -77,7 +79,14 @@ class BagFrames(FrameSource):
                 for message in islice(self.bag.messages(topic), max_messages):
                     yield from message.transforms
 
-    def read(self) -> Iterator[Frame | BadFrame]:
+    def select(self, indices: Container[int]) -> Iterator[Frame | BadFrame]:
+        return in_parallel(lambda found: self._frame(*found), self._image_records(indices))
+
+    def close(self) -> None:
+        self.bag.close()
+
+    def _image_records(self, indices: Container[int]) -> Iterator[tuple[int, Record, Any]]:
+        """Each with its index and its CameraInfo."""
         topics, info, index = [self.topic], None, 0
         if self.camera_info_topic:
             topics.append(self.camera_info_topic)
@@ -86,22 +95,22 @@ class BagFrames(FrameSource):
             if record.topic != self.topic:
                 info = self.bag.message(record) or info
                 continue
-            at_ns = record.recorded_ns
-            try:
-                message = self.bag.deserialize(record)
-                at_ns = stamp_ns(message.header) or at_ns
-                image = decode_message(message)
-            except TpdnetError as error:
-                yield BadFrame(str(error), at_ns, self.topic, index)
-            else:
-                yield Frame(image, at_ns, self.topic, index, message.header, info, record.recorded_ns)
+            if index in indices:
+                yield index, record, info
             index += 1
         self.lost = max(0, (self.count or 0) - index)
         if index == 0:
             raise TpdnetError(f"{self.path}: no frame of {self.topic!r} is left: {'; '.join(self.problems)}")
 
-    def close(self) -> None:
-        self.bag.close()
+    def _frame(self, index: int, record: Record, info: Any) -> Frame | BadFrame:
+        at_ns = record.recorded_ns
+        try:
+            message = self.bag.deserialize(record)
+            at_ns = stamp_ns(message.header) or at_ns
+            image = decode_message(message)
+        except TpdnetError as error:
+            return BadFrame(str(error), at_ns, self.topic, index)
+        return Frame(image, at_ns, self.topic, index, message.header, info, record.recorded_ns)
 
     def _sample(self) -> tuple[float | None, str | None]:
         """The rate and the frame id of the first images."""
