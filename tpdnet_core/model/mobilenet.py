@@ -3,6 +3,8 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from tpdnet_core.model.stem import Stem
+
 # Per block: kernel of the depthwise conv before the expansion, kernel of the one inside it (0: none),
 # and the expanded width.
 _STRIDE_16 = [(5, 5, 192), (0, 3, 192), (0, 3, 192), (0, 3, 192), (0, 3, 192), (3, 0, 384)]
@@ -52,11 +54,11 @@ def _stage(inputs: int, outputs: int, blocks: list[tuple[int, int, int]]) -> nn.
 
 
 class MobileNetV4(nn.Module):
-    """Normalised RGB images to feature maps at strides 8, 16 and 32."""
+    """Images to feature maps at strides 8, 16 and 32."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.conv_stem, self.bn1 = nn.Conv2d(3, 32, 3, 2, 1, bias=False), nn.BatchNorm2d(32)
+        self.conv_stem, self.bn1 = Stem(32, 3), nn.BatchNorm2d(32)
         self.blocks = nn.ModuleList(
             [
                 nn.Sequential(_Plain(32, 32, 3, 2), _Plain(32, 32, 1)),

@@ -4,14 +4,16 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from tpdnet_core.model.priors import Lines
 
+GEOMETRY_TERMS = 11
 _HEADS = 4
 
 
 def relative_geometry(lines: Lines, xs: Tensor) -> Tensor:
-    """Phi of Eq. 10-17, as (B, M, M, 11), from lines and their (B, M, N) xs. [b, i, j] is j seen from i."""
+    """Phi of Eq. 10-17, as (B, 11, M, M), from lines and their (B, M, N) xs. [..., i, j] is j seen from i."""
 
     def difference(value: Tensor) -> Tensor:
         return value[:, None, :] - value[:, :, None]
@@ -39,7 +41,7 @@ def relative_geometry(lines: Lines, xs: Tensor) -> Tensor:
         difference(xs[..., -1]),
         shared / xs.shape[-1],
     ]
-    return torch.stack(terms, dim=-1)
+    return torch.stack(terms, dim=1)
 
 
 class TopologyReasoner(nn.Module):
@@ -48,7 +50,7 @@ class TopologyReasoner(nn.Module):
     def __init__(self, channels: int, dropout: float) -> None:
         super().__init__()
         self.encoder = nn.Sequential(
-            nn.Linear(11, channels), nn.ReLU(), nn.Linear(channels, channels), nn.ReLU()
+            nn.Linear(GEOMETRY_TERMS, channels), nn.ReLU(), nn.Linear(channels, channels), nn.ReLU()
         )
         self.to_bias = nn.Linear(channels, _HEADS, bias=False)
         self.to_message = nn.Linear(channels, channels, bias=False)
@@ -65,12 +67,14 @@ class TopologyReasoner(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, features: Tensor, geometry: Tensor) -> Tensor:
-        """Update (B, M, D) features. `geometry` is (B, M, M, 11), or (1, M, M, 11) for the whole batch."""
+        """Update (B, M, D) features. `geometry` is (B, 11, M, M), or (1, 11, M, M) for the whole batch."""
         batch, count, channels = features.shape
-        relations = self.encoder(geometry)  # Eq. 18
+        planes = geometry.to(features.dtype, memory_format=torch.channels_last)
+        planes = _per_pair(self.encoder[2], _per_pair(self.encoder[0], planes).relu_()).relu_()  # Eq. 18
+        relations = planes.permute(0, 2, 3, 1)
         q, k, v = self.to_qkv(features).view(batch, count, 3, _HEADS, -1).permute(2, 0, 3, 1, 4).unbind()
         logits = q @ k.transpose(2, 3) * (channels // _HEADS) ** -0.5
-        affinity = (logits + self.to_bias(relations).permute(0, 3, 1, 2)).softmax(dim=-1)  # Eq. 21-22
+        affinity = (logits + _per_pair(self.to_bias, planes)).softmax(dim=-1)  # Eq. 21-22
 
         # Eq. 23 is linear in u, so W_u is applied after the weighted mean: u itself is never built.
         if relations.shape[0] == 1:
@@ -83,3 +87,9 @@ class TopologyReasoner(nn.Module):
 
         features = self.attention_norm(features + self.dropout(self.to_output(messages)))  # Eq. 24-25
         return self.output_norm(features + self.dropout(self.feed_forward(features)))  # Eq. 26
+
+
+def _per_pair(layer: nn.Module, planes: Tensor) -> Tensor:
+    """A linear layer on (B, C, M, M). As a convolution it is fused with its neighbours, and can be int8."""
+    assert isinstance(layer, nn.Linear)
+    return F.conv2d(planes, layer.weight[..., None, None], layer.bias)

@@ -3,6 +3,8 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from tpdnet_core.model.stem import Stem
+
 
 def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
@@ -46,11 +48,11 @@ class Bottleneck(nn.Module):
 
 
 class ResNet(nn.Module):
-    """Normalised RGB images to feature maps at strides 8, 16 and 32."""
+    """Images to feature maps at strides 8, 16 and 32."""
 
     def __init__(self, block: type[BasicBlock | Bottleneck], depths: tuple[int, int, int, int]) -> None:
         super().__init__()
-        self.conv1, self.bn1 = _conv(3, 64, 7, 2), nn.BatchNorm2d(64)
+        self.conv1, self.bn1 = Stem(64, 7), nn.BatchNorm2d(64)
         layers, inputs = [], 64
         for width, stride, depth in zip((64, 128, 256, 512), (1, 2, 2, 2), depths, strict=True):
             first = block(inputs, width, stride)

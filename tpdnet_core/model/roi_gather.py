@@ -35,7 +35,7 @@ class RoiGather(nn.Module):
         """
         grid = torch.stack([2 * xs - 1, (1 - 2 * heights).expand_as(xs)], dim=-1)
         samples = F.grid_sample(level.float(), grid.expand(level.shape[0], -1, -1, -1), align_corners=True)
-        return self.reduce[stage](samples.contiguous(memory_format=torch.channels_last))
+        return self.reduce[stage](samples.to(level.dtype).contiguous(memory_format=torch.channels_last))
 
     def forward(self, stage: int, level: Tensor, pooled: Tensor) -> Tensor:
         """(B, M, C) features, from the pooled samples of stages 0..`stage`, joined along the channels."""

@@ -38,8 +38,6 @@ class Output(NamedTuple):
 class TPDNet(nn.Module):
     """Takes (B, H, W, 3) uint8 BGR images of the input size."""
 
-    mean: Tensor
-    std: Tensor
     sample_heights: Tensor
 
     def __init__(self, config: ModelConfig) -> None:
@@ -52,12 +50,6 @@ class TPDNet(nn.Module):
         self.reasoner = TopologyReasoner(CHANNELS, config.dropout) if config.reasoner else None
         self.head = DecoupledHead(CHANNELS, config.aspect, config.offset_knots)
         self.segmentation = nn.Conv2d(STAGES * CHANNELS, 2, 1)
-        self.register_buffer(
-            "mean", 255 * torch.tensor([0.485, 0.456, 0.406])[:, None, None], persistent=False
-        )
-        self.register_buffer(
-            "std", 255 * torch.tensor([0.229, 0.224, 0.225])[:, None, None], persistent=False
-        )
         self.register_buffer("sample_heights", torch.linspace(0, 1, config.samples), persistent=False)
 
     def forward(self, images: Tensor) -> Output:
@@ -66,8 +58,7 @@ class TPDNet(nn.Module):
 
     def levels(self, images: Tensor) -> list[Tensor]:
         """The pyramid, coarsest first."""
-        rgb = images.float().flip(-1).permute(0, 3, 1, 2)
-        return self.pyramid(self.backbone((rgb - self.mean) / self.std))
+        return self.pyramid(self.backbone(images))
 
     def refine(self, levels: list[Tensor]) -> list[Candidates]:
         """Each stage's candidates. Stage 1's geometry is computed once, for the whole batch."""

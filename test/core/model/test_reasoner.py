@@ -35,7 +35,7 @@ def reasoner_by_the_equations(module, features, phi):
     q, k, v = (features @ weight.T for weight in module.to_qkv.weight.chunk(3))
     updated = []
     for i in range(len(features)):
-        embeddings = [module.encoder(phi[i, j]) for j in range(len(features))]
+        embeddings = [module.encoder(phi[:, i, j]) for j in range(len(features))]
         heads = []
         for h in range(4):
             part = slice(16 * h, 16 * h + 16)
@@ -57,7 +57,9 @@ def test_relative_geometry_equals_the_loop(seed):
     xs = lines.xs(HEIGHTS, 0.4)
     phi = relative_geometry(lines, xs)
     for b, i, j in torch.cartesian_prod(torch.arange(2), torch.arange(7), torch.arange(7)):
-        torch.testing.assert_close(phi[b, i, j], phi_by_the_equations(lines, xs, b, i, j), atol=3e-5, rtol=0)
+        torch.testing.assert_close(
+            phi[b, :, i, j], phi_by_the_equations(lines, xs, b, i, j), atol=3e-5, rtol=0
+        )
 
 
 @pytest.mark.parametrize("geometries", [1, 3], ids=["shared by the batch", "per image"])
