@@ -40,7 +40,12 @@ def left_to_right(lanes: Sequence[Lane]) -> list[Lane]:
     every_y = np.concatenate([lane.points[:, 1] for lane in lanes])
     ys = np.linspace(every_y.max(), every_y.min(), ROWS)
     xs = np.stack([xs_at(lane.points, ys) for lane in lanes])
-    bottom = np.array([x_extended(lane.points, ys[0]) for lane in lanes])
     gaps = xs[:, None] - xs[None]
-    gap = np.where(np.isfinite(gaps).any(axis=2), np.nansum(gaps, axis=2), bottom[:, None] - bottom[None])
+    shared = np.isfinite(gaps)
+    gap = gaps.sum(axis=2, where=shared)
+    places = (gap > 0).sum(axis=1).tolist()
+    if sorted(places) == list(range(len(lanes))):  # the usual case, which needs no extensions
+        return [lanes[places.index(place)] for place in range(len(lanes))]
+    bottom = np.array([x_extended(lane.points, ys[0]) for lane in lanes])
+    gap = np.where(shared.any(axis=2), gap, bottom[:, None] - bottom[None])
     return [lanes[i] for i in np.lexsort((bottom, (gap > 0).sum(axis=1)))]

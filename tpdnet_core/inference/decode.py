@@ -1,5 +1,6 @@
 """From the last stage's candidates to lanes: threshold, Line-IoU NMS and points (Eq. 58-59)."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ def decode(proposals: Proposals, view: View, config: DecodeConfig, aspect: float
     for i in _suppress(xs, rows, config, aspect):
         kind = LaneType.DASHED if dashed[i] > 0.5 else LaneType.SOLID
         sure = max(dashed[i], 1 - dashed[i]) >= config.type_confidence
-        points = view.to_pixels(_points(xs[i], rows[i], end_row[i]))
+        points = view.to_pixels(_points(xs[i], rows[i], float(end_row[i])))
         lanes.append(Lane(points, float(confidence[i]), kind if sure else LaneType.UNKNOWN))
     return left_to_right(lanes)
 
@@ -61,31 +62,33 @@ def _rows(xs: FloatArray, start_row: FloatArray, end_row: FloatArray) -> np.ndar
 def _suppress(xs: FloatArray, rows: np.ndarray, config: DecodeConfig, aspect: float) -> list[int]:
     """Greedy NMS over candidates that are sorted best first."""
     limit = config.nms_gap_px / (REFERENCE_WIDTH_PX - 1)
+    slope = np.gradient(xs, axis=1) * ((ROWS - 1) / aspect) if config.nms_across_lane else np.zeros_like(xs)
+    across = 1 / np.sqrt(1 + slope * slope)
     alive = rows.sum(axis=1) >= 2
     kept: list[int] = []
     while alive.any() and len(kept) != config.max_lanes:
         best = int(alive.argmax())
         kept.append(best)
-        gap = np.abs(xs - xs[best])
-        if config.nms_across_lane:
-            gap = gap / np.hypot(1, np.gradient(xs[best]) * (ROWS - 1) / aspect)
-        shared = rows & rows[best]
-        alive &= (gap * shared).sum(axis=1) >= limit * shared.sum(axis=1)
+        excess = (np.abs(xs - xs[best]) * across[best] - limit) * rows
+        alive &= excess @ rows[best] >= 0
     return kept
 
 
 def _points(xs: FloatArray, rows: np.ndarray, end_row: float) -> FloatArray:
     """The points on the rows, and past the outermost ones to the image's side and to the exact end."""
-    x, row = xs[rows].astype(float), _ROW[rows].astype(float)
-    points = np.column_stack([x, row])
-    near = _continued(points[1], points[0], min(row[0], 1.0))
-    far = _continued(points[-2], points[-1], min(end_row - row[-1], 1.0))
-    return np.vstack([*near, points, *far]) / (1, ROWS - 1)
+    row = _ROW[rows]
+    points = np.empty((len(row) + 2, 2))
+    points[1:-1, 0], points[1:-1, 1] = xs[rows], row
+    near = _continued(points[2].tolist(), points[1].tolist(), float(row[0]))
+    far = _continued(points[-3].tolist(), points[-2].tolist(), end_row - float(row[-1]))
+    points[0], points[-1] = near or 0, far or 0
+    return points[(0 if near else 1) : (None if far else -1)] / (1, ROWS - 1)
 
 
-def _continued(before: FloatArray, last: FloatArray, by_rows: float) -> list[FloatArray]:
-    """The point up to `by_rows` past `last` that is still in the image, unless it is next to `last`."""
-    step = (last - before) / abs(last[1] - before[1])
-    room = 1 - last[0] if step[0] > 0 else last[0]
-    by_rows = min(by_rows, room / max(abs(step[0]), 1e-9))
-    return [last + by_rows * step] if by_rows > 0.05 else []
+def _continued(before: list[float], last: list[float], by_rows: float) -> tuple[float, float] | None:
+    """The point up to `by_rows` (at most 1) past `last` and still in the image, unless it is very near."""
+    x, row = last
+    step_x, step_row = (x - before[0]) / abs(row - before[1]), math.copysign(1, row - before[1])
+    room = 1 - x if step_x > 0 else x
+    by_rows = min(by_rows, 1, room / max(abs(step_x), 1e-9))
+    return (x + by_rows * step_x, row + by_rows * step_row) if by_rows > 0.05 else None
