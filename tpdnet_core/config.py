@@ -39,6 +39,11 @@ class ModelConfig(_Strict):
     dropout: Share = 0.1
 
     @property
+    def size(self) -> tuple[int, int]:
+        """The input's width and height."""
+        return self.input_width, self.input_height
+
+    @property
     def aspect(self) -> float:
         """The input's height over its width, between the centres of the outermost pixels."""
         return (self.input_height - 1) / (self.input_width - 1)

@@ -2,24 +2,29 @@
 
 import multiprocessing
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal
 
 import cv2
 
 from tpdnet_core.benchmark.modules import module_costs
-from tpdnet_core.benchmark.steps import time_steps
+from tpdnet_core.benchmark.steps import Steps, time_steps
 from tpdnet_core.config_files import load_config
 from tpdnet_core.export.agreement import agreement
-from tpdnet_core.export.openvino_graph import with_graph
-from tpdnet_core.inference.detector import LaneDetector, has_cuda
+from tpdnet_core.inference.detector import LaneDetector, Runtime, load_runtime
 from tpdnet_core.inference.network import tensors_of
+from tpdnet_core.inference.torch_runtime import TorchRuntime
 from tpdnet_core.inference.weights import Weights
 from tpdnet_core.lane import Image
 from tpdnet_core.model.tpdnet import TPDNet
+
+Device = Literal["cpu", "cuda"]
+Loader = Callable[[Weights], Runtime]
 
 BASELINES = {"paper ResNet-18": [], "ResNet-18 without TPR": ["model.reasoner=false"]}
 """Untrained, so only their network's time means anything. The second stands in for CLRNet."""
@@ -27,54 +32,78 @@ _COLUMNS = ("JPEG decoding", "preprocessing", "network", "NMS", "tracking", "who
 _CALIBRATION_FRAMES = 8
 
 
-def report(
-    weights: Weights, images: Sequence[Image], baselines: bool, threads: int | None, seconds: float
-) -> Iterator[str]:
-    """The report's lines, each as soon as it is measured."""
-    models = {"weights": weights} | {name: _untrained(o) for name, o in BASELINES.items() if baselines}
-    jpegs = [cv2.imencode(".jpg", image)[1].tobytes() for image in images]
-    yield f"{images[0].shape[1]}x{images[0].shape[0]} frames; median / 99th percentile, in ms\n"
-    yield from _header("Model", "Runtime", *_COLUMNS, "MB")
-    for name, model in models.items():
-        for device, variant in _variants(model, images):
-            with (
-                tempfile.TemporaryDirectory() as folder,
-                ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
-            ):
-                path = Path(folder) / "model.safetensors"
-                variant.write(path)
-                steps = process.submit(time_steps, path, device, threads, jpegs, seconds).result()
-            cells = {step: f"{t.median_ms:.2f} / {t.p99_ms:.2f}" for step, t in steps.timings.items()}
-            shown = (cells[step] if model is weights or step == "network" else "" for step in _COLUMNS)
-            yield _row(name, steps.runtime, *shown, f"{steps.memory_mb:.0f}")
+@dataclass(frozen=True)
+class Benchmark:
+    """`images` are of one size. Each of `seconds` times the network, or the whole call, in one runtime."""
 
-    yield ""
-    yield from _header("Model", "Module", "Parameters", "GMAC", "ms in torch on the CPU")
-    for name, model in models.items():
-        for module, cost in module_costs(model).items():
-            yield _row(name, module, f"{cost.parameters:,}", f"{cost.gmac:.3f}", f"{cost.time_ms:.1f}")
+    images: Sequence[Image]
+    devices: Sequence[Device]
+    threads: int | None
+    seconds: float
 
-    yield ""
-    reference = LaneDetector.load(weights, "torch")
-    for device in ("cpu", "cuda") if has_cuda() else ("cpu",):
-        detector = LaneDetector.load(weights, device)
-        yield f"{detector.runtime}, against torch on the CPU: {agreement(reference, detector, images)}"
+    def report(self, weights: Weights, baselines: bool) -> Iterator[str]:
+        """The report's lines, each as soon as it is measured."""
+        reference = LaneDetector.load(weights, "torch")
+        for device in self.devices:
+            detector = LaneDetector.load(weights, device)
+            result = agreement(reference, detector, self.images)
+            yield f"{detector.runtime}, against torch on the CPU: {result}"
+
+        models = {"weights": weights} | {name: _untrained(o) for name, o in BASELINES.items() if baselines}
+        columns = [*_COLUMNS, *(["in a batch"] if "cuda" in self.devices else [])]
+        height, width = self.images[0].shape[:2]
+        yield f"\n{width}x{height} frames; median / 99th percentile, in ms\n"
+        yield from _header("Model", "Runtime", *columns, "MB")
+        for name, model in models.items():
+            for variant, load in self._variants(replace(model, graph={})):
+                steps = self._time(variant, load)
+                cells = {
+                    step: f"{timing.median_ms:.2f} / {timing.p99_ms:.2f}"
+                    for step, timing in steps.timings.items()
+                    if model is weights or step == "network"
+                }
+                yield _row(
+                    name, steps.runtime, *(cells.get(c, "") for c in columns), f"{steps.memory_mb:.0f}"
+                )
+
+        if "cpu" in self.devices:
+            yield ""
+            yield from _header("Model", "Module", "Parameters", "GMAC", "ms in torch on the CPU")
+            for name, model in models.items():
+                for module, cost in module_costs(model).items():
+                    yield _row(
+                        name, module, f"{cost.parameters:,}", f"{cost.gmac:.3f}", f"{cost.time_ms:.1f}"
+                    )
+
+    def _variants(self, weights: Weights) -> Iterator[tuple[Weights, Loader]]:
+        def on(device: str) -> Loader:
+            return partial(load_runtime, device=device, threads=self.threads)
+
+        if "cpu" in self.devices:
+            from tpdnet_core.export.openvino_graph import with_graph
+
+            yield weights, on("torch")
+            yield with_graph(weights), on("cpu")
+            if find_spec("nncf"):
+                yield with_graph(weights, self.images[:_CALIBRATION_FRAMES]), on("cpu")
+        if "cuda" in self.devices:
+            yield weights, partial(TorchRuntime, device="cuda")
+            yield weights, on("cuda")
+
+    def _time(self, weights: Weights, load: Loader) -> Steps:
+        jpegs = [cv2.imencode(".jpg", image)[1].tobytes() for image in self.images]
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
+        ):
+            path = Path(folder) / "model.safetensors"
+            weights.write(path)
+            return process.submit(time_steps, path, load, jpegs, self.seconds).result()
 
 
 def _untrained(overrides: list[str]) -> Weights:
     config = load_config(["resnet18"], overrides)
     return Weights(config, tensors_of(TPDNet(config.model)))
-
-
-def _variants(weights: Weights, images: Sequence[Image]) -> Iterator[tuple[str, Weights]]:
-    """A device, and the weights to load on it."""
-    plain = replace(weights, graph={})
-    yield "torch", plain
-    yield "cpu", with_graph(plain)
-    if find_spec("nncf"):
-        yield "cpu", with_graph(plain, images[:_CALIBRATION_FRAMES])
-    if has_cuda():
-        yield "cuda", plain
 
 
 def _header(*names: str) -> list[str]:

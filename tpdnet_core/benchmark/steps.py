@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
 from tpdnet_core.inference.decode import Proposals, decode
-from tpdnet_core.inference.detector import LaneDetector, load_runtime
+from tpdnet_core.inference.detector import LaneDetector, Runtime
 from tpdnet_core.inference.pipeline import LanePipeline
-from tpdnet_core.inference.preprocess import preprocess
+from tpdnet_core.inference.preprocess import View
 from tpdnet_core.inference.weights import Weights
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.encodings import decode_message
@@ -46,15 +47,24 @@ def timed(step: Callable[[int], object], frames: int, seconds: float) -> Timing:
     return Timing(*(1000 * np.percentile(np.diff(ticks), (50, 99))).tolist())
 
 
-def time_steps(path: Path, device: str, threads: int | None, jpegs: Sequence[bytes], seconds: float) -> Steps:
+def time_steps(
+    path: Path, load: Callable[[Weights], Runtime], jpegs: Sequence[bytes], seconds: float
+) -> Steps:
     """Meant for a process of its own, so that the memory is this runtime's alone."""
     weights = Weights.read(path)
-    config, runtime = weights.config, load_runtime(weights, device, threads)
+    config, runtime = weights.config, load(weights)
     detector = LaneDetector(config, runtime)
     messages = [SimpleNamespace(format="jpeg", data=jpeg) for jpeg in jpegs]
     images = [decode_message(message) for message in messages]
-    inputs, views = zip(*(preprocess(image, config) for image in images), strict=True)
-    proposals = [Proposals.unpack(runtime(image[None])[0]) for image in inputs]
+    views = [View.of(image, config.crop) for image in images]
+
+    def preprocess(i: int) -> Any:
+        resized = runtime.resize(images[i][views[i].top_px :])
+        int(resized.flat[0] if isinstance(resized, np.ndarray) else resized.view(-1)[0])  # waits for a GPU
+        return resized
+
+    inputs = [preprocess(i) for i in range(len(images))]
+    proposals = [Proposals.unpack(runtime([one])[0]) for one in inputs]
 
     def suppress(i: int) -> list[Lane]:
         return decode(proposals[i], views[i], config.decode, config.model.aspect)
@@ -63,13 +73,16 @@ def time_steps(path: Path, device: str, threads: int | None, jpegs: Sequence[byt
     pipeline = LanePipeline(lambda image, _: detections[id(image)])
     short_steps: dict[str, Callable[[int], object]] = {
         "JPEG decoding": lambda i: decode_message(messages[i]),
-        "preprocessing": lambda i: preprocess(images[i], config),
+        "preprocessing": preprocess,
         "NMS": suppress,
         "tracking": lambda i: pipeline.process(images[i], i / 25),
     }
     timings = {name: timed(step, len(images), seconds / 10) for name, step in short_steps.items()}
-    timings["network"] = timed(lambda i: runtime(inputs[i][None]), len(images), seconds)
+    timings["network"] = timed(lambda i: runtime(inputs[i : i + 1]), len(images), seconds)
     timings["whole call"] = timed(lambda i: detector(images[i]), len(images), seconds)
+    if not isinstance(inputs[0], np.ndarray):
+        batch = timed(lambda _: detector.detect_batch(images), 1, seconds / 3)
+        timings["in a batch"] = Timing(batch.median_ms / len(images), batch.p99_ms / len(images))
     return Steps(runtime.description, timings, _peak_memory_mb())
 
 

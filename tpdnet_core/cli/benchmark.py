@@ -1,6 +1,7 @@
 """`tpdnet benchmark`."""
 
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -18,6 +19,7 @@ def main(
     baselines: bool = True,
     threads: int | None = None,
     seconds: float = 3.0,
+    device: Literal["cpu", "cuda"] | None = None,
 ) -> None:
     """Time each step in each runtime that is present, and check each runtime's lanes against torch's.
 
@@ -29,11 +31,13 @@ def main(
         baselines: Also time the paper's ResNet-18 network, with and without TPR.
         threads: CPU threads for the network. Default: the runtime's choice.
         seconds: How long to time the network, and the whole call, in each runtime.
+        device: Only this device's runtimes. Default: the CPU's, and CUDA's where there is a GPU.
     """
     import cv2
 
-    from tpdnet_core.benchmark.run import report
+    from tpdnet_core.benchmark.run import Benchmark, Device
     from tpdnet_core.export.sample_frames import sample_frames
+    from tpdnet_core.inference.detector import has_cuda
     from tpdnet_core.inference.weights import Weights
 
     if not all(64 <= side <= 8192 for side in size):
@@ -43,5 +47,6 @@ def main(
         np.asarray(cv2.resize(image, size))
         for image in sample_frames([frames] if frames else [], _FRAMES, topic)
     ]
-    for line in report(model, images, baselines, threads, seconds):
+    devices: list[Device] = [device] if device else ["cpu", "cuda"] if has_cuda() else ["cpu"]
+    for line in Benchmark(images, devices, threads, seconds).report(model, baselines):
         print(line, flush=True)

@@ -1,5 +1,6 @@
 """From labelled frames to training batches."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,12 +16,14 @@ from tpdnet_core.data.schedule import Schedule
 from tpdnet_core.data.targets import Target, encode
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.geometry import ROWS
-from tpdnet_core.inference.preprocess import View, to_input
+from tpdnet_core.inference.preprocess import View, oversampling, to_input
 from tpdnet_core.lane import Image
 from tpdnet_core.losses.truth import Truth
 from tpdnet_core.media.images import read_image
 from tpdnet_core.model.priors import Lines
 
+_LANE_SLOTS = 4
+"""Batches come in few shapes, since each needs a CUDA graph of its own."""
 _MASK_STRIDE = 8
 _MASK_OVERSAMPLING = 4
 
@@ -61,8 +64,9 @@ class TrainingBatches(torch.utils.data.Dataset[Batch | TpdnetError]):
 
     def __getitem__(self, step: int) -> Batch | TpdnetError:
         """An error is returned, as one raised in a loader's worker would arrive wrapped in a traceback."""
+        first = step * self._config.train.batch_size
         try:
-            return collate([self._example(step * self._config.train.batch_size + i) for i in self._share])
+            return collate([self._example(first + i) for i in self._share], _LANE_SLOTS)
         except TpdnetError as error:
             return error
 
@@ -71,20 +75,21 @@ class TrainingBatches(torch.utils.data.Dataset[Batch | TpdnetError]):
         source, index = self._schedule[draw]
         sample = self._sources[source][index]
         image = read_image(sample.image_path)
-        top_px = View.of(image.shape[1], image.shape[0], config.crop).top_px
+        top_px = View.of(image, config.crop).top_px
         lanes = [replace(lane, points=lane.points - (0, top_px)) for lane in sample.lanes]
 
         rng = np.random.default_rng([config.train.seed, draw])
-        scale = 2 if image.shape[1] > 1.5 * model.input_width else 1
+        scale = oversampling((image.shape[1], image.shape[0] - top_px), model.size)
         view = View(scale * model.input_width, scale * model.input_height)
         image, lanes = move_camera(image[top_px:], lanes, (view.width, view.height), config.augment, rng)
-        image = change_light(to_input(image, model), config.augment, rng)
+        image = change_light(to_input(image, model.size), config.augment, rng)
         return Example(image, encode(lanes, view, model.aspect), sample.partial, str(sample.image_path))
 
 
-def collate(examples: Sequence[Example]) -> Batch:
-    """Stack examples, padding their lanes to the largest count."""
-    most = max(1, *(len(example.targets) for example in examples))
+def collate(examples: Sequence[Example], slots: int = 1) -> Batch:
+    """Stack examples, padding their lanes to a multiple of `slots`."""
+    fullest = max(1, *(len(example.targets) for example in examples))
+    most = slots * math.ceil(fullest / slots)
 
     def padded(name: str, dtype: type, *shape: int) -> torch.Tensor:
         values: np.ndarray = np.zeros((len(examples), most, *shape), dtype)

@@ -1,17 +1,17 @@
 """Whether an exported model still finds the original's lanes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.geometry import row_ys, xs_at
-from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.lane import Image, Lane
 from tpdnet_core.metrics.mask_f1 import lane_ious, match, scaled_rule
 
 MIN_LANES = 10
+Detect = Callable[[Image], list[Lane]]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Agreement:
         return f"F1 {100 * self.f1:.1f} against the original's {self.lanes} lanes, {self.gap_px:.2f} px apart"
 
 
-def agreement(reference: LaneDetector, candidate: LaneDetector, images: Sequence[Image]) -> Agreement:
+def agreement(reference: Detect, candidate: Detect, images: Sequence[Image]) -> Agreement:
     """Run both on the images. Raises where the reference finds too few lanes to judge by."""
     expected_count = found_count = 0
     gaps_px = []

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from tpdnet_core.inference.openvino_runtime import convert, ov
-from tpdnet_core.inference.preprocess import preprocess
+from tpdnet_core.inference.preprocess import View, to_input
 from tpdnet_core.inference.weights import Weights
 from tpdnet_core.lane import Image
+from tpdnet_core.model.reasoner import GEOMETRY_TERMS
 
 
 def with_graph(weights: Weights, calibration: Sequence[Image] = ()) -> Weights:
@@ -25,18 +26,13 @@ def with_graph(weights: Weights, calibration: Sequence[Image] = ()) -> Weights:
 
 
 def _quantize(model: ov.Model, weights: Weights, images: Sequence[Image]) -> ov.Model:
-    """Only the convolutions, and the sums between them, become int8. Geometry stays in float32."""
     import nncf
     from nncf.quantization.advanced_parameters import AdvancedQuantizationParameters, OverflowFix
 
     nncf.set_log_level("ERROR")
-    inputs = [preprocess(image, weights.config)[0][None] for image in images]
-    in_float = [
-        op.get_friendly_name()
-        for op in model.get_ops()
-        if op.get_type_name() not in ("Convolution", "GroupConvolution", "Constant", "Parameter", "Result")
-        and not any(part in op.get_friendly_name() for part in ("backbone", "pyramid"))
-    ]
+    crops = (image[View.of(image, weights.config.crop).top_px :] for image in images)
+    inputs = [to_input(crop, weights.config.model.size)[None] for crop in crops]
+    in_float = [op.get_friendly_name() for op in model.get_ops() if _stays_float(op)]
     return nncf.quantize(
         model,
         nncf.Dataset(inputs),
@@ -46,3 +42,11 @@ def _quantize(model: ov.Model, weights: Weights, images: Sequence[Image]) -> ov.
         # Without VNNI, sums of two 8-bit products saturate. Weights of 7 bits are right on every processor.
         advanced_parameters=AdvancedQuantizationParameters(overflow_fix=OverflowFix.ENABLE),
     )
+
+
+def _stays_float(op: ov.Node) -> bool:
+    """Only the convolutions of features, and the sums between them, become int8. Geometry does not."""
+    if op.get_type_name() in ("Convolution", "GroupConvolution"):
+        return bool(op.input(0).get_shape()[1] == GEOMETRY_TERMS)
+    in_trunk = any(part in op.get_friendly_name() for part in ("backbone", "pyramid"))
+    return not in_trunk and op.get_type_name() not in ("Constant", "Parameter", "Result")

@@ -6,24 +6,28 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from tpdnet_core.config import DetectorConfig
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.decode import Proposals, decode
-from tpdnet_core.inference.preprocess import preprocess
+from tpdnet_core.inference.preprocess import View
 from tpdnet_core.inference.weights import Weights
-from tpdnet_core.lane import Image, Lane
+from tpdnet_core.lane import FloatArray, Image, Lane
 
 
 class Runtime(Protocol):
-    """Runs the network: (B, H, W, 3) uint8 in, (B, M, 4 + N) float32 out."""
+    """Runs the network."""
 
     description: str
 
-    def __call__(self, images: np.ndarray) -> np.ndarray: ...
+    def resize(self, crop: Image) -> Any:
+        """The network's input for a cropped frame, wherever this runtime keeps it."""
+
+    def __call__(self, inputs: Sequence[Any]) -> FloatArray:
+        """(B, M, 4 + N); see `Proposals.unpack`."""
 
 
 class LaneDetector:
@@ -89,9 +93,10 @@ class LaneDetector:
         config = self.config
         for image in images:
             _check(image)
-        inputs, views = zip(*(preprocess(image, config, horizon_px) for image in images), strict=True)
+        views = [View.of(image, config.crop, horizon_px) for image in images]
         with self._turn:
-            outputs = self._runtime(np.stack(inputs))
+            crops = (image[view.top_px :] for image, view in zip(images, views, strict=True))
+            outputs = self._runtime([self._runtime.resize(crop) for crop in crops])
         return [
             decode(Proposals.unpack(packed), view, config.decode, config.model.aspect)
             for packed, view in zip(outputs, views, strict=True)
@@ -119,7 +124,8 @@ def load_runtime(weights: Weights, device: str, threads: int | None) -> Runtime:
         raise TpdnetError(f"device {device!r}: expected auto, cpu, cuda, cuda:N or torch")
     import torch
 
-    from tpdnet_core.inference.torch_runtime import CudaRuntime, TorchRuntime
+    from tpdnet_core.inference.cuda_runtime import CudaRuntime
+    from tpdnet_core.inference.torch_runtime import TorchRuntime
 
     if threads:
         torch.set_num_threads(threads)

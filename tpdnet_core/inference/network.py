@@ -1,5 +1,7 @@
 """The torch module that every runtime runs or converts."""
 
+import warnings
+
 import torch
 from torch import Tensor, nn
 
@@ -11,11 +13,15 @@ from tpdnet_core.model.tpdnet import TPDNet
 class Network(nn.Module):
     """(B, H, W, 3) uint8 BGR images to one (B, M, 4 + N) array; see `Proposals.unpack`."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, half: bool = False) -> None:
+        """`half` computes features in float16. Geometry stays in float32: one step of float16 is 0.4 px."""
         super().__init__()
         self.model = TPDNet(weights.config.model)
         load_tensors(self.model, weights.tensors, weights.source)
-        self.eval().requires_grad_(False)
+        self.eval().requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        for part in (self.model.backbone, self.model.pyramid, self.model.roi_gather, self.model.reasoner):
+            if half and part is not None:
+                part.half()
 
     def forward(self, images: Tensor) -> Tensor:
         last = self.model.refine(self.model.levels(images))[-1]
@@ -29,6 +35,13 @@ def example_input(weights: Weights) -> Tensor:
     """One black image, as the network takes it."""
     model = weights.config.model
     return torch.zeros((1, model.input_height, model.input_width, 3), dtype=torch.uint8)
+
+
+def traced(network: Network, example: Tensor) -> torch.jit.ScriptModule:
+    """The network's operations for inputs of this shape."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the tracer's remarks on shapes, which are static here
+        return torch.jit.trace(network, example, check_trace=False, _force_outplace=True)
 
 
 def tensors_of(module: nn.Module) -> Arrays:

@@ -1,12 +1,14 @@
 """Inference through OpenVINO on the CPU. Weights that hold a graph run without importing torch."""
 
 import os
-import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.preprocess import to_input
 from tpdnet_core.inference.weights import Weights
+from tpdnet_core.lane import FloatArray, Image
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
@@ -17,15 +19,11 @@ __all__ = ["OpenVinoRuntime", "convert", "graph_of", "ov"]
 
 def convert(weights: Weights) -> ov.Model:
     """Trace the torch network for one image."""
-    import torch
-
-    from tpdnet_core.inference.network import Network, example_input
+    from tpdnet_core.inference.network import Network, example_input, traced
 
     example = example_input(weights)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the tracer's remarks on shapes, which are static here
-        traced = torch.jit.trace(Network(weights), example, check_trace=False)
-        return ov.convert_model(traced, example_input=example, input=[(list(example.shape), ov.Type.u8)])
+    network = traced(Network(weights), example)
+    return ov.convert_model(network, example_input=example, input=[(list(example.shape), ov.Type.u8)])
 
 
 def graph_of(weights: Weights) -> ov.Model:
@@ -52,8 +50,13 @@ class OpenVinoRuntime:
             "ENABLE_CPU_PINNING": False,
         }
         self._request = ov.Core().compile_model(graph, "CPU", settings).create_infer_request()
+        _, height, width, _ = graph.input().shape
+        self._size = width, height
         int8 = any(op.get_type_name() == "FakeQuantize" for op in graph.get_ops())
         self.description = f"OpenVINO on the CPU, {'int8' if int8 else 'float32'}"
 
-    def __call__(self, images: np.ndarray) -> np.ndarray:
-        return np.concatenate([self._request.infer(image[None], share_inputs=True)[0] for image in images])
+    def resize(self, crop: Image) -> Image:
+        return to_input(crop, self._size)
+
+    def __call__(self, inputs: Sequence[Image]) -> FloatArray:
+        return np.concatenate([self._request.infer(image[None], share_inputs=True)[0] for image in inputs])

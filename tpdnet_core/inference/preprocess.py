@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tpdnet_core.config import CropConfig, DetectorConfig, ModelConfig
+from tpdnet_core.config import CropConfig
 from tpdnet_core.lane import FloatArray, Image
 
 _MAX_CROP_SHARE = 0.75
@@ -24,8 +24,9 @@ class View:
     top_px: int = 0
 
     @classmethod
-    def of(cls, width: int, height: int, crop: CropConfig, horizon_px: float | None = None) -> "View":
+    def of(cls, image: Image, crop: CropConfig, horizon_px: float | None = None) -> "View":
         """The configured crop or, where the horizon's row is known, the one that it suggests."""
+        height, width = image.shape[:2]
         top: float = crop.top_px_by_height.get(height, crop.top_share * height)
         if horizon_px is not None and np.isfinite(horizon_px):
             top = (horizon_px - crop.horizon_share * height) / (1 - crop.horizon_share)
@@ -43,20 +44,16 @@ class View:
         return points * self._span + (0, self.height - 1)
 
 
-def preprocess(image: Image, config: DetectorConfig, horizon_px: float | None = None) -> tuple[Image, View]:
-    """The network's input for a frame, and the part of the frame that it shows."""
-    view = View.of(image.shape[1], image.shape[0], config.crop, horizon_px)
-    return to_input(image[view.top_px :], config.model), view
+def oversampling(source: tuple[int, int], size: tuple[int, int]) -> int:
+    """Large frames go through twice the input's size and are then averaged. Sizes are (width, height).
 
-
-def to_input(image: Image, model: ModelConfig) -> Image:
-    """Resize an already cropped frame, still as uint8 BGR.
-
-    Large frames go through twice the size and are then averaged. That keeps thin paint, at a
-    fraction of the cost of averaging by an uneven factor.
+    That keeps thin paint, at a fraction of the cost of averaging by an uneven factor.
     """
-    size = (model.input_width, model.input_height)
-    if image.shape[1] > 1.5 * size[0] or image.shape[0] > 1.5 * size[1]:
-        doubled = cv2.resize(image, (2 * size[0], 2 * size[1]))
-        return np.asarray(cv2.resize(doubled, size, interpolation=cv2.INTER_AREA))
-    return np.asarray(cv2.resize(image, size))
+    return 2 if source[0] > 1.5 * size[0] or source[1] > 1.5 * size[1] else 1
+
+
+def to_input(crop: Image, size: tuple[int, int]) -> Image:
+    """Resize an already cropped frame, still as uint8 BGR."""
+    scale = oversampling((crop.shape[1], crop.shape[0]), size)
+    fine = cv2.resize(crop, (scale * size[0], scale * size[1]))
+    return np.asarray(cv2.resize(fine, size, interpolation=cv2.INTER_AREA))

@@ -13,7 +13,7 @@ TO_PX = REFERENCE_WIDTH_PX - 1
 
 
 class Truth(NamedTuple):
-    """A batch's lanes, left to right, padded to the G of its fullest image."""
+    """A batch's lanes, left to right, padded to G for each image."""
 
     lines: Lines
     """Fields of (B, G)."""

@@ -7,6 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
+import cv2
 import numpy as np
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
@@ -25,7 +26,7 @@ from tpdnet_core.training.run_folder import RunFolder
 from tpdnet_core.training.sources import Sources
 from tpdnet_core.training.start import starting_model
 from tpdnet_core.training.state import TrainingState, learning_rate
-from tpdnet_core.training.step import Backward, NonFiniteLoss
+from tpdnet_core.training.step import NonFiniteLoss, Outcome, Step
 
 Device = Literal["auto", "cpu", "cuda"]
 _VALIDATION_TIMEOUT = timedelta(hours=3)
@@ -90,15 +91,11 @@ def _run(
     config, progress = state.config.train, state.progress
     steps = config.steps or math.ceil(config.epochs * sources.frames / config.batch_size)
     validation_steps = _validation_steps(config, steps)
-    on_gpu = accelerator.device.type == "cuda"
-    if workers is None:
-        workers = min(16, (os.cpu_count() or 1) // torch.cuda.device_count()) if on_gpu else 0
-    loader = DataLoader(
-        batches, batch_size=None, sampler=range(progress.step, steps), num_workers=workers, pin_memory=on_gpu
-    )
-    backward = Backward(state.model, state.config, accelerator)
+    loader = _loader(batches, range(progress.step, steps), accelerator.device, workers)
+    step = Step(state, accelerator)
+    unread: list[Outcome] = []
     leads = accelerator.is_main_process
-    precision = "bfloat16" if backward.bfloat16 else "float32"
+    precision = "bfloat16" if step.bfloat16 else "float32"
     accelerator.print(
         f"Training on {sources.frames} frames, validating on {sum(map(len, sources.validation))}; "
         f"{accelerator.num_processes} x {accelerator.device.type}, {precision}"
@@ -116,24 +113,45 @@ def _run(
                 raise batch
             seeds = np.random.SeedSequence([config.seed, progress.step, accelerator.process_index])
             torch.manual_seed(int(seeds.generate_state(1)[0]))
-            try:
-                terms = backward(batch)
-            except NonFiniteLoss as error:
-                kept = folder.last if folder.last.exists() else folder.checkpoint
-                raise NonFiniteLoss(
-                    f"step {progress.step + 1}: {error}; the last good weights are in {kept}"
-                ) from None
-            rate = learning_rate(config, progress.step, steps)
-            state.update(rate)
-            if monitor is None:
-                continue
-            monitor.losses(progress.step, terms, rate)
-            bar.set_postfix(loss=f"{sum(terms.values()):.3f}", refresh=False)
-            if progress.step in validation_steps:
+            unread.append(step(batch, learning_rate(config, progress.step, steps)))
+            saving = progress.step in validation_steps or progress.step % config.checkpoint_steps == 0
+            while len(unread) > (0 if saving else 1):  # a step behind, so that a GPU always has work
+                outcome = unread.pop(0)
+                terms = _losses(outcome, folder)
+                if monitor:
+                    monitor.losses(outcome.step, terms, outcome.rate)
+                    bar.set_postfix(loss=f"{sum(terms.values()):.3f}", refresh=False)
+            if monitor and progress.step in validation_steps:
                 f1 = _validate(state, monitor, folder, detector_device(accelerator))
                 bar.write(f"step {progress.step}: validation F1 {100 * f1:.2f}")
-            if progress.step in validation_steps or progress.step % config.checkpoint_steps == 0:
+            if monitor and saving:
                 folder.save(state)
+
+
+def _loader(batches: TrainingBatches, steps: range, device: torch.device, workers: int | None) -> DataLoader:
+    on_gpu = device.type == "cuda"
+    if workers is None:
+        workers = min(16, len(os.sched_getaffinity(0)) // torch.cuda.device_count()) if on_gpu else 0
+    return DataLoader(
+        batches,
+        batch_size=None,
+        sampler=steps,
+        num_workers=workers,
+        pin_memory=on_gpu,
+        worker_init_fn=_use_one_thread,
+    )
+
+
+def _use_one_thread(worker: int) -> None:
+    cv2.setNumThreads(1)
+
+
+def _losses(outcome: Outcome, folder: RunFolder) -> dict[str, float]:
+    try:
+        return outcome.means()
+    except NonFiniteLoss as error:
+        kept = folder.last if folder.last.exists() else folder.checkpoint
+        raise NonFiniteLoss(f"{error}; the last good weights are in {kept}") from None
 
 
 def _validation_steps(config: TrainConfig, steps: int) -> set[int]:

@@ -44,5 +44,5 @@ class Muon(torch.optim.Optimizer):
             update = orthogonalized(ahead.flatten(1))
             parameter.mul_(1 - group["lr"] * group["weight_decay"])
             parameter.sub_(
-                update.reshape_as(parameter), alpha=group["lr"] * _ADAM_RMS * max(update.shape) ** 0.5
+                update.reshape_as(parameter) * (group["lr"] * (_ADAM_RMS * max(update.shape) ** 0.5))
             )

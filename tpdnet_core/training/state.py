@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from torch.optim.swa_utils import get_ema_multi_avg_fn
+from torch import Tensor
 
 from tpdnet_core.config import Config, TrainConfig
 from tpdnet_core.inference.network import load_tensors, tensors_of
@@ -24,7 +24,7 @@ def learning_rate(config: TrainConfig, step: int, steps: int) -> float:
 
 def _optimizers(model: TPDNet, config: TrainConfig) -> list[torch.optim.Optimizer]:
     """Each parameter group has a `rate_share`, by which the learning rate is multiplied."""
-    groups: dict[tuple[bool, float, float], list[torch.Tensor]] = defaultdict(list)
+    groups: dict[tuple[bool, float, float], list[Tensor]] = defaultdict(list)
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
             matrix = parameter.ndim > 1 and name != "priors"  # decay would drag the priors into a corner
@@ -69,21 +69,23 @@ class TrainingState:
             if any(parameter is p for group in optimizer.param_groups for p in group["params"])
         }
 
-    def update(self, rate: float) -> None:
-        """Apply the gradients, and move the average."""
+    def update(self, rate: Tensor, step: Tensor) -> None:
+        """Apply the gradients, and move the average. As tensors, the numbers can vary in a CUDA graph."""
+        recording = rate.is_cuda and torch.cuda.is_current_stream_capturing()
         for optimizer in self._optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = rate * group["rate_share"]
+                group.update(lr=rate * group["rate_share"], capturable=recording)
             optimizer.step()
         self.model.zero_grad()
-        self.progress.step += 1
         if self.averaged is not self.model:
-            decay = min(self.config.train.average_decay, self.progress.step / (self.progress.step + 9))
+            decay = (step / (step + 9)).clamp(max=self.config.train.average_decay)
             averaged, current = (
                 [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
                 for model in (self.averaged, self.model)
             )
-            get_ema_multi_avg_fn(decay)(averaged, current, self.progress.step)
+            torch._foreach_add_(
+                averaged, torch._foreach_mul(torch._foreach_sub(current, averaged), 1 - decay)
+            )
 
     def weights(self) -> Weights:
         """What is validated and delivered: the average, where there is one."""

@@ -1,56 +1,88 @@
-"""One step's gradients."""
+"""One step of training, and its losses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object, send_to_device
 from torch import Tensor, nn
 
-from tpdnet_core.config import Config
 from tpdnet_core.data.dataset import Batch
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.cuda_graph import Graphed
 from tpdnet_core.losses.criterion import Criterion
+from tpdnet_core.losses.truth import Truth
+from tpdnet_core.training.state import TrainingState
 
 
 class NonFiniteLoss(TpdnetError):
     """Training diverged, or a sample broke it."""
 
 
-class Backward:
-    """Runs the model and the losses on a batch, and leaves clipped gradients, averaged over processes."""
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A step's losses. They may still be on their way, so that a GPU need not wait while they are read."""
 
-    def __init__(self, model: nn.Module, config: Config, accelerator: Accelerator) -> None:
-        self._accelerator = accelerator
-        self._model = accelerator.prepare(model)
+    step: int
+    """From 1."""
+    rate: float
+    terms: list[str]
+    images: list[str]
+    values: Tensor
+    """(terms + 1, images), on the host. The last row is finite if all was, in every process."""
+    arrival: torch.cuda.Event | None
+
+    def means(self) -> dict[str, float]:
+        """Each term's mean over this process's images."""
+        if self.arrival:
+            self.arrival.synchronize()
+        if not self.values[-1, 0].isfinite():
+            causes = [
+                f"the {self.terms[term]} loss is not finite on {self.images[image]}"
+                for term, image in (~self.values[:-1].isfinite()).nonzero().tolist()
+            ]
+            cause, *_ = [*gather_object(causes), f"the gradient is not finite on {', '.join(self.images)}"]
+            raise NonFiniteLoss(f"step {self.step}: {cause}")
+        return dict(zip(self.terms, self.values[:-1].mean(dim=1).tolist(), strict=True))
+
+
+class Step:
+    """Moves the state on by one batch. On a single GPU all of that is one CUDA graph."""
+
+    def __init__(self, state: TrainingState, accelerator: Accelerator) -> None:
+        config, device = state.config, accelerator.device
+        self._state, self._accelerator = state, accelerator
+        self._model = accelerator.prepare(state.model)
         self._criterion = Criterion(config.loss, config.model.aspect)
-        self._clip_norm = config.train.clip_norm
+        self._terms: list[str] = []
         precision = config.train.precision
-        self.bfloat16 = precision == "bfloat16" or (precision == "auto" and _has_bfloat16(accelerator.device))
+        self.bfloat16 = precision == "bfloat16" or (precision == "auto" and _has_bfloat16(device))
+        self._on_gpu = device.type == "cuda"
+        graphed = self._on_gpu and accelerator.num_processes == 1
+        self._run: Callable[..., Tensor] = Graphed(self._learn, device) if graphed else self._learn
 
-    def __call__(self, batch: Batch) -> dict[str, float]:
-        """Each loss term's mean over this process's images."""
+    def __call__(self, batch: Batch, rate: float) -> Outcome:
+        progress = self._state.progress
+        progress.step += 1
+        schedule = torch.tensor([rate, progress.step], pin_memory=self._on_gpu)
+        values = self._run(batch.images, batch.truth, schedule).to("cpu", non_blocking=True)
+        arrival = torch.cuda.current_stream().record_event() if self._on_gpu else None
+        return Outcome(progress.step, rate, self._terms, batch.names, values, arrival)
+
+    def _learn(self, images: Tensor, truth: Truth, schedule: Tensor) -> Tensor:
         device = self._accelerator.device
-        images, truth = send_to_device((batch.images, batch.truth), device, non_blocking=True)
-        with torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16):
+        images, truth, schedule = send_to_device((images, truth, schedule), device, non_blocking=True)
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False):
             output = self._model(images)
         terms = self._criterion(output, truth)
-        means = torch.stack(list(terms.values())).mean(dim=1)
-        self._accelerator.backward(means.sum())
-        norm = nn.utils.clip_grad_norm_(self._model.parameters(), self._clip_norm)
-        if not self._accelerator.reduce(norm + means.detach().sum()).isfinite():
-            causes = gather_object(_causes(terms, batch.names))
-            raise NonFiniteLoss(
-                causes[0] if causes else f"the gradient is not finite on {', '.join(batch.names)}"
-            )
-        return dict(zip(terms, means.tolist(), strict=True))
-
-
-def _causes(terms: dict[str, Tensor], names: list[str]) -> list[str]:
-    return [
-        f"the {term} loss is not finite on {name}"
-        for term, values in terms.items()
-        for name, finite in zip(names, values.isfinite().tolist(), strict=True)
-        if not finite
-    ]
+        self._terms, values = list(terms), torch.stack(list(terms.values()))
+        total = values.mean(dim=1).sum()
+        self._accelerator.backward(total)
+        norm = nn.utils.clip_grad_norm_(self._model.parameters(), self._state.config.train.clip_norm)
+        self._state.update(*schedule)
+        health = self._accelerator.reduce(norm + total.detach())
+        return torch.cat([values.detach(), health.expand(1, len(images))])
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -74,11 +74,12 @@ def test_any_finite_output_decodes_to_lanes_in_the_image(seed):
     ],
 )
 def test_each_preset_cuts_its_benchmarks_rows(preset, size, top_px):
-    assert View.of(*size, load_config([preset]).crop).top_px == top_px
+    assert View.of(np.empty(size[::-1]), load_config([preset]).crop).top_px == top_px
 
 
 def test_a_known_horizon_sets_the_crop_within_limits():
-    tops = [View.of(1280, 720, CropConfig(horizon_share=0.25), row).top_px for row in (-50, 360, 5000)]
+    image = np.empty((720, 1280))
+    tops = [View.of(image, CropConfig(horizon_share=0.25), row).top_px for row in (-50, 360, 5000)]
     assert tops == [0, 240, 540]
 
 
@@ -88,7 +89,7 @@ def test_a_spot_in_the_input_maps_back_to_where_it_was(size):
     view, image = View(width, height, height // 5), np.zeros((height, width, 3), np.uint8)
     x, y = int(0.3 * width), int(0.8 * height)
     image[y - 20 : y + 21, x - 20 : x + 21] = 255
-    seen = to_input(image[view.top_px :], ModelConfig())[..., 0].astype(float)
+    seen = to_input(image[view.top_px :], ModelConfig().size)[..., 0].astype(float)
     centre = [np.average(np.arange(n), weights=seen.sum(axis)) for axis, n in enumerate((800, 320))]
     back = view.to_pixels(View(800, 320).to_unit(np.array(centre)))
     assert (np.abs(back - (x, y)) < (width / 800, height / 320)).all()

@@ -17,8 +17,8 @@ def roads(tmp_path_factory):
 def arguments(roads):
     """The command line of a tiny fine-tuning run."""
 
-    def build(out, steps, *settings, data=roads):
-        options = ["--data", data, "--out", out, "--steps", steps, "--weights", "shipped", "--device", "cpu"]
+    def build(out, steps, *settings, data=roads, device="cpu"):
+        options = ["--data", data, "--out", out, "--steps", steps, "--weights", "shipped", "--device", device]
         return ["train", *map(str, options), "--set", *TINY, *settings]
 
     return build
