@@ -1,7 +1,9 @@
 """Presets, YAML files and KEY=VALUE overrides, merged into a checked config."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +15,9 @@ from tpdnet_core.errors import TpdnetError
 
 PRESETS = Path(__file__).parent / "presets"
 MAX_CONFIG_BYTES = 65_536
+MAX_YAML_VALUES = 20_000
+"""With every alias written out."""
+MAX_PROBLEMS = 10
 
 T = TypeVar("T")
 Settings = dict[str, Any]
@@ -27,7 +32,7 @@ def checked(kind: type[T], settings: object, source: object) -> T:
             ".".join(map(str, problem["loc"]))
             + ": "
             + ("unknown key" if problem["type"] == "unexpected_keyword_argument" else problem["msg"])
-            for problem in error.errors()
+            for problem in error.errors()[:MAX_PROBLEMS]
         ]
         raise TpdnetError(f"{source}: {'; '.join(problems)}") from None
 
@@ -59,29 +64,48 @@ def read_settings(name: str) -> Settings:
         raise TpdnetError(f"{name}: neither a file nor a preset ({', '.join(presets)})")
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise TpdnetError(f"{path}: larger than the limit of {MAX_CONFIG_BYTES} bytes for a config")
-    settings: Settings | None = _parse(path.read_bytes(), path)
+    settings: Settings | None = parse_yaml(path.read_bytes(), path, unique_keys=True)
     if settings is None:
         raise TpdnetError(f"{path}: holds no settings")
     checked(Config, settings, path)
     return settings
 
 
+def parse_yaml(content: bytes | str, source: object, *, unique_keys: bool = False) -> Any:
+    """Plain values, or an error that names `source`. Without `unique_keys`, the last of equal keys wins."""
+    try:
+        _check_nodes(yaml.compose(content, yaml.SafeLoader), unique_keys)
+        return yaml.safe_load(content)
+    except RecursionError:
+        cause = "nested too deeply"
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # such as month 13
+        cause = " ".join(str(error).split())
+    raise TpdnetError(f"{source}: not valid YAML: {cause}")
+
+
+def _check_nodes(root: yaml.Node | None, unique_keys: bool) -> None:
+    nodes = [root]
+    for node in nodes:
+        if isinstance(node, yaml.SequenceNode):
+            nodes += node.value
+        elif isinstance(node, yaml.MappingNode):
+            nodes += chain(*node.value)
+            keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+            if unique_keys and (repeated := [key for key, count in keys.items() if count > 1]):
+                raise ValueError(f"the key {repeated[0]!r} stands twice")
+        if len(nodes) > MAX_YAML_VALUES:
+            raise ValueError(f"more than the limit of {MAX_YAML_VALUES} values, with its aliases written out")
+
+
 def _override(text: str) -> Settings:
     key, equals, value = text.partition("=")
     if not equals:
         raise TpdnetError(f"{text}: expected KEY=VALUE, such as train.seed=1")
-    settings = _parse(value.encode(), text)
+    settings = parse_yaml(value, text)
     for part in reversed(key.split(".")):
         settings = {part: settings}
     checked(Config, settings, text)
     return dict(settings)
-
-
-def _parse(content: bytes, source: object) -> Any:
-    try:
-        return yaml.safe_load(content)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise TpdnetError(f"{source}: not valid YAML: {' '.join(str(error).split())}") from None
 
 
 def _merge(below: Settings, above: Settings) -> Settings:
