@@ -7,7 +7,6 @@ from typing import Literal
 import tyro
 
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.synthetic.weather import Sky
 
 MAX_FRAMES = 10_000_000
 
@@ -26,7 +25,7 @@ class DriveOptions:
     """Vehicles that hide parts of the lines."""
     pitch_swing_deg: float = 1.0
     """The amplitude of the camera's nodding."""
-    sky: Sky = "sunny"
+    sky: Literal["sunny", "overcast", "rain", "dusk", "night"] = "sunny"
     """The light and the weather."""
 
 
@@ -52,7 +51,6 @@ def main(
         backgrounds: Labelled data sets whose train splits lend scenery and road surfaces to half the frames.
         drive: Render one drive, as a video, labelled frames or a bag, with its truth and calibration.
     """
-    from tpdnet_core.synthetic.bag import write_drive_bag
     from tpdnet_core.synthetic.drive import Drive
     from tpdnet_core.synthetic.output import write_dataset, write_drive
 
@@ -69,6 +67,8 @@ def main(
             raise TpdnetError(f"a video needs an even width and height, not {width}x{height}")
         rendered = Drive(seed, frames, width=width, height=height, **asdict(driving))
         if drive == "bag":
+            from tpdnet_core.synthetic.bag import write_drive_bag
+
             write_drive_bag(out, rendered)
         else:
             write_drive(out, rendered, drive == "video")
@@ -76,6 +76,6 @@ def main(
         if changed := [
             name for name, value in asdict(driving).items() if value != getattr(DriveOptions, name)
         ]:
-            raise TpdnetError(f"--{changed[0].replace('_', '-')} needs --drive video or --drive frames")
+            raise TpdnetError(f"--{changed[0].replace('_', '-')} needs --drive video, frames or bag")
         write_dataset(out, frames, seed, 640 if width is None else width, height, backgrounds)
     print(f"Wrote {frames} frames to {out}")

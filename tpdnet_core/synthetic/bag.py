@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
-from tqdm import tqdm
 
 from tpdnet_core.inference.messages import DEFINITIONS, MessageBuilder
 from tpdnet_core.lane import Image
@@ -27,7 +26,7 @@ def write_drive_bag(path: Path, drive: Drive, *, raw: bool = False) -> None:
     with write_bag(path, DEFINITIONS) as bag:
         builder, camera = MessageBuilder(bag.types), drive.camera
         bag.write("/tf_static", _mounting(bag, drive.mounting), START_NS, latched=True)
-        for frame in tqdm(drive, unit="frame", disable=None):
+        for frame in drive.on_all_cores():
             at_ns = START_NS + round(frame.stamp_s * NS_PER_S)
             header = bag.header(at_ns, CAMERA_FRAME)
             bag.write(CAMERA_INFO_TOPIC, _camera_info(bag, camera, header), at_ns)

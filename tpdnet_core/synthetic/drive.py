@@ -2,13 +2,15 @@
 
 import math
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from tqdm import tqdm
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray, Image, Lane
+from tpdnet_core.parallel import on_all_cores
 from tpdnet_core.road.camera import Camera, Mounting
 from tpdnet_core.road.result import EgoLane, GroundLane, Road
 from tpdnet_core.synthetic.backdrop import random_backdrop
@@ -31,6 +33,7 @@ PITCH_PERIOD_S = 2.5
 MAX_PITCH_SWING_DEG = 10.0
 MAX_DURATION_S = 3600.0
 FPS_RANGE = (1.0, 240.0)
+CHUNK_FRAMES = 2
 FOV_DEG = 65.0
 MOUNTING = Mounting(height_m=1.45, pitch_rad=math.radians(3), x_m=1.5)
 
@@ -123,6 +126,11 @@ class Drive:
         lines = [_on_ground(label, pose) for label in labels]
         road = Road(lines, self._ego_lane(view, pose), "", pitch_rad, self.mounting.ground_z_m)
         return DriveFrame(scene.render(view, panels), stamp_s, [label.lane for label in labels], road)
+
+    def on_all_cores(self) -> Iterable[DriveFrame]:
+        """The same frames, rendered ahead by other processes, with a progress bar."""
+        frames = on_all_cores(self.__getitem__, range(self.frames), CHUNK_FRAMES)
+        return tqdm(frames, total=self.frames, unit="frame", disable=None)
 
     def _pose(self, stamp_s: float) -> Pose:
         def aside_m(time_s: float) -> float:

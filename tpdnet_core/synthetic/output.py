@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ import yaml
 from tqdm import tqdm
 
 from tpdnet_core.data.formats.labelme import write_labelme
-from tpdnet_core.files import atomic_path, refuse_existing
+from tpdnet_core.files import atomic_folder, refuse_existing
 from tpdnet_core.lane import Image, Lane
 from tpdnet_core.media.images import write_image
 from tpdnet_core.media.video import VideoWriter
+from tpdnet_core.parallel import on_all_cores
 from tpdnet_core.synthetic.backgrounds import Backgrounds
 from tpdnet_core.synthetic.dataset import ASPECTS, render_random
 from tpdnet_core.synthetic.drive import Drive, DriveFrame
@@ -22,6 +24,7 @@ from tpdnet_core.synthetic.view import check_size
 
 FRAMES_PER_FOLDER = 100
 """A folder counts as one drive when a validation split is carved out."""
+CHUNK_FRAMES = 8
 
 
 def write_dataset(
@@ -31,26 +34,35 @@ def write_dataset(
     refuse_existing(out)
     check_size(width, round(width / max(ASPECTS)) if height is None else height)
     photos = Backgrounds(backgrounds) if backgrounds else None
-    for index in tqdm(range(frames), unit="frame", disable=None):
-        path = out / f"seed{seed}_{index // FRAMES_PER_FOLDER:04d}" / f"{index:06d}.jpg"
-        _write_frame(path, *render_random((seed, index), width, height, photos))
+    write = partial(_write_random, out, seed, width, height, photos)
+    for _ in tqdm(on_all_cores(write, range(frames), CHUNK_FRAMES), total=frames, unit="frame", disable=None):
+        pass
 
 
 def write_drive(out: Path, drive: Drive, video: bool) -> None:
-    """Write drive.mp4 or labelled frames/, and truth.jsonl, camera_info.yaml and mounting.yaml."""
-    refuse_existing(out)
-    for name, content in (("camera_info", _camera_info(drive)), ("mounting", asdict(drive.mounting))):
-        with atomic_path(out / f"{name}.yaml") as scratch:
-            scratch.write_text(yaml.safe_dump(content, sort_keys=False, default_flow_style=None), "utf-8")
+    """Write drive.mp4 or labelled frames/, truth.jsonl, camera_info.yaml and mounting.yaml: all or none."""
     with ExitStack() as stack:
-        truth = stack.enter_context(stack.enter_context(atomic_path(out / "truth.jsonl")).open("w"))
-        writer = stack.enter_context(VideoWriter(out / "drive.mp4", drive.fps)) if video else None
-        for index, frame in enumerate(tqdm(drive, unit="frame", disable=None)):
+        folder = stack.enter_context(atomic_folder(out))
+        folder.mkdir()
+        for name, content in (("camera_info", _camera_info(drive)), ("mounting", asdict(drive.mounting))):
+            (folder / f"{name}.yaml").write_text(
+                yaml.safe_dump(content, sort_keys=False, default_flow_style=None)
+            )
+        truth = stack.enter_context((folder / "truth.jsonl").open("w"))
+        writer = stack.enter_context(VideoWriter(folder / "drive.mp4", drive.fps)) if video else None
+        for index, frame in enumerate(drive.on_all_cores()):
             if writer:
                 writer.write(frame.image)
             else:
-                _write_frame(out / "frames" / f"{index:06d}.jpg", frame.image, frame.lanes)
+                _write_frame(folder / "frames" / f"{index:06d}.jpg", frame.image, frame.lanes)
             print(json.dumps(_truth(frame)), file=truth)
+
+
+def _write_random(
+    out: Path, seed: int, width: int, height: int | None, photos: Backgrounds | None, index: int
+) -> None:
+    path = out / f"seed{seed}_{index // FRAMES_PER_FOLDER:04d}" / f"{index:06d}.jpg"
+    _write_frame(path, *render_random((seed, index), width, height, photos))
 
 
 def _write_frame(path: Path, image: Image, lanes: Sequence[Lane]) -> None:

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 import yaml
 
+from tpdnet_core import parallel
 from tpdnet_core.cli.main import main
 from tpdnet_core.data.labels import open_labels
 from tpdnet_core.geometry import xs_at
 from tpdnet_core.media.sources import open_frames
 from tpdnet_core.road.camera import Camera, Mounting
+from tpdnet_core.synthetic import output
 from tpdnet_core.synthetic.dataset import render_random
 
 
@@ -42,6 +44,26 @@ def test_a_drive_comes_with_truth_that_fits_its_calibration(tmp_path, form, sour
     for lane in truth[-1]["lanes"]:
         pixels = camera.to_pixels(np.array(lane["points_m"]), mounting)
         assert pixels == pytest.approx(np.array(lane["points"]), abs=0.05)
+
+
+@pytest.mark.parametrize("options", ["--frames 10 --width 128", "--frames 5 --width 128 --drive frames"])
+def test_the_number_of_cores_changes_no_byte(tmp_path, monkeypatch, options):
+    written = []
+    for cores in (1, 2):
+        monkeypatch.setattr(parallel, "worker_count", lambda cores=cores: cores)
+        out = tmp_path / str(cores)
+        assert synth(out, options) == 0
+        written.append({path.relative_to(out): path.read_bytes() for path in out.rglob("*.*")})
+    assert written[0] == written[1] and len(written[0]) > 10
+
+
+def test_an_interrupted_drive_leaves_nothing(tmp_path, monkeypatch):
+    def interrupt(frame):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(output, "_truth", interrupt)
+    assert synth(tmp_path / "out", "--frames 2 --width 128 --drive frames") == 130
+    assert not any(tmp_path.iterdir())
 
 
 def test_nothing_is_overwritten(tmp_path, capsys):
