@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from typing import get_args
 
 from tqdm import tqdm
@@ -9,9 +10,13 @@ from tqdm import tqdm
 from tpdnet_core.data.labels import DataFolder, LabelSet
 from tpdnet_core.data.layouts import BENCHMARKS
 from tpdnet_core.data.problem import Outcome, Problem
+from tpdnet_core.data.sample import Sample
 from tpdnet_core.data.splits import shared_drives
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.images import read_image
+from tpdnet_core.parallel import on_all_cores
+
+CHUNK_FRAMES = 32
 
 
 @dataclass
@@ -36,23 +41,32 @@ def check(folder: DataFolder) -> Findings:
         frames, list(dict.fromkeys(entry.problem for entry in folder.unusable if entry.problem))
     )
     readable: list[int] = []
-    for index in tqdm(range(len(frames)), unit="frame", leave=False, disable=None):
-        try:
-            sample, problems = frames.inspect(index)
-            height, width = read_image(sample.image_path).shape[:2]
-        except TpdnetError as error:
-            findings.problems.append(Problem("error", str(error).removeprefix(f"{folder.root}/")))
+    reading = on_all_cores(partial(_read, frames), range(len(frames)), CHUNK_FRAMES)
+    for index, read in enumerate(tqdm(reading, total=len(frames), unit="frame", leave=False, disable=None)):
+        if isinstance(read, Problem):
+            findings.problems.append(read)
             continue
+        sample, problems, size = read
         if problems:
             findings.suspects.append(len(readable))
         readable.append(index)
         findings.problems += dict.fromkeys(problems)
-        findings.sizes[width, height] += 1
+        findings.sizes[size] += 1
         findings.lane_counts[len(sample.lanes)] += 1
         findings.types.update(lane.type.name.lower() for lane in sample.lanes)
         findings.model_labelled += sample.model_labelled
     findings.readable = frames.subset(readable)
     return findings
+
+
+def _read(frames: LabelSet, index: int) -> tuple[Sample, list[Problem], tuple[int, int]] | Problem:
+    """A frame, its problems, and its width and height; or the error that it gives."""
+    try:
+        sample, problems = frames.inspect(index)
+        height, width = read_image(sample.image_path).shape[:2]
+    except TpdnetError as error:
+        return Problem("error", str(error).removeprefix(f"{frames.root}/"))
+    return sample, problems, (width, height)
 
 
 def describe(folder: DataFolder, findings: Findings) -> str:

@@ -6,6 +6,8 @@ from tpdnet_core.lane import LaneType
 
 CLASS_NAMES = {LaneType.UNKNOWN: "lane", LaneType.SOLID: "solid", LaneType.DASHED: "dashed"}
 """The names that we write."""
+MAX_NAME_LETTERS = 1000
+"""The rest of a name is not read."""
 TYPE_WORDS = {
     LaneType.SOLID: {"solid", "continuous", "unbroken"},
     LaneType.DASHED: {"dash", "dashed", "dashes", "broken", "dot", "dots", "dotted", "botts"},
@@ -34,4 +36,4 @@ def is_other_object(name: str) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name[:MAX_NAME_LETTERS])}

@@ -1,7 +1,5 @@
 """Frames that repeat the one before, as when the vehicle waits at a light."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +8,11 @@ from tqdm import tqdm
 from tpdnet_core.data.labels import LabelSet
 from tpdnet_core.lane import Image
 from tpdnet_core.media.images import natural_order, read_image
+from tpdnet_core.media.threads import in_parallel
 
 THUMBNAIL_SIZE = (64, 36)
 NEAR_DUPLICATE = 2.0
 """In grey levels. Sensor noise and JPEG stay well below it; a second of driving lies above."""
-READ_AHEAD_FRAMES = 64
 
 Thumbnail = NDArray[np.uint8]
 
@@ -38,15 +36,11 @@ def drop_near_duplicates(labels: LabelSet, threshold: float = NEAR_DUPLICATE) ->
     order = sorted(range(len(labels)), key=lambda i: (labels.drives[i], natural_order(labels.names[i])))
     kept: list[int] = []
     last = np.empty(0, np.uint8)
-    progress = tqdm(total=len(order), desc="near-duplicates", unit="frame", leave=False, disable=None)
-    with progress, ThreadPoolExecutor() as pool:
-        for start in range(0, len(order), READ_AHEAD_FRAMES):
-            chunk = order[start : start + READ_AHEAD_FRAMES]
-            thumbnails = pool.map(lambda i: thumbnail(read_image(labels.root / labels.names[i])), chunk)
-            for index, small in zip(chunk, thumbnails, strict=True):
-                new_drive = not kept or labels.drives[index] != labels.drives[kept[-1]]
-                if new_drive or thumbnail_difference(small, last) >= threshold:
-                    kept.append(index)
-                    last = small
-            progress.update(len(chunk))
+    thumbnails = in_parallel(lambda i: thumbnail(read_image(labels.root / labels.names[i])), order)
+    progress = tqdm(order, desc="near-duplicates", unit="frame", leave=False, disable=None)
+    for index, small in zip(progress, thumbnails, strict=True):
+        new_drive = not kept or labels.drives[index] != labels.drives[kept[-1]]
+        if new_drive or thumbnail_difference(small, last) >= threshold:
+            kept.append(index)
+            last = small
     return labels.subset(sorted(kept))

@@ -32,9 +32,20 @@ class Comparison:
     """Predictions about which partial labels say nothing."""
     categories: Sequence[str] = ()
 
-    def scores(self, confidence: float = 0.0) -> Scores:
-        """Of the predictions that are at least this confident."""
-        kept = {j for j, lane in enumerate(self.predicted) if lane.confidence >= confidence} - self.absent
+    def scores(self) -> Scores:
+        """Of all predictions."""
+        return self.sweep([0.0])[0]
+
+    def sweep(self, confidences: Sequence[float]) -> list[Scores]:
+        """Of the predictions that are at least so confident. Thresholds that keep the same share the work."""
+        kept = [
+            frozenset(j for j, lane in enumerate(self.predicted) if lane.confidence >= at) - self.absent
+            for at in confidences
+        ]
+        scores = {lanes: self._scores_of(lanes) for lanes in set(kept)}
+        return [scores[lanes] for lanes in kept]
+
+    def _scores_of(self, kept: frozenset[int]) -> Scores:
         columns = sorted(kept - self.ignored)
         match: Matcher = tusimple.match if self.protocol == "tusimple" else mask_f1.match
         counts, hits = match(self.similarity[:, columns])
@@ -77,9 +88,8 @@ def compare_own_labels(
     ious = np.zeros((len(true), len(predicted)))
     for row, label in zip(ious, true, strict=True):
         near, far = label.points[0, 1], label.points[-1, 1] if partial else -np.inf
-        row[:] = mask_f1.lane_ious([label.points], [_between(p.points, far, near) for p in predicted], rule)[
-            0
-        ]
+        stretches = [_between(lane.points, far, near) for lane in predicted]
+        row[:] = mask_f1.lane_ious([label.points], stretches, rule)[0]
     comparison = Comparison(
         "culane-scaled" if protocol == "culane" else protocol, true, predicted, size, ious
     )

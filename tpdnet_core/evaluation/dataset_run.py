@@ -1,8 +1,11 @@
 """One evaluation of a model on a data folder: the split, the threshold sweep and the submission."""
 
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from tqdm import tqdm
@@ -10,12 +13,16 @@ from tqdm import tqdm
 from tpdnet_core.data.labels import DataFolder, LabelSet, Split
 from tpdnet_core.data.layouts import BENCHMARKS
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.evaluation.dataset import Prediction, Protocol, predict, score_predictions
+from tpdnet_core.evaluation.dataset import LabelScorer, Protocol
+from tpdnet_core.evaluation.predictions import Prediction, predict
 from tpdnet_core.evaluation.scores import Scores
 from tpdnet_core.evaluation.submission import write_submission
+from tpdnet_core.files import atomic_folder
 from tpdnet_core.inference.detector import LaneDetector
+from tpdnet_core.media.images import read_image
 
 SWEEP = tuple(step / 20 for step in range(2, 19))
+TIMED_FRAMES = 9
 PUBLISHED_SPLITS: dict[str, Split] = {"tusimple": "test", "culane": "test", "curvelanes": "val"}
 
 
@@ -63,22 +70,30 @@ def run_evaluation(
     """Score at the detector's threshold. For a benchmark, also write `submission`."""
     confidence = detector.confidence
     confidences = (confidence, *(SWEEP if sweep else ()))
-    run_times_s: list[float] = []
-
-    def timed(predictions: Iterable[Prediction]) -> Iterator[Prediction]:
-        for prediction in tqdm(predictions, total=len(labels), unit="frame", leave=False, disable=None):
-            run_times_s.append(prediction.run_time_s)
-            yield prediction
-
+    scorer = LabelScorer(labels, protocol)
     # This pass also finds a broken label file before the model has run for an hour.
     model_labelled = sum(labels.annotation(i).model_labelled for i in range(len(labels)))
-    predictions = timed(predict(detector, labels))
-    if submission and labels.layout in BENCHMARKS:
-        predictions = write_submission(predictions, labels, confidence, submission)
-    detector.confidence = min(confidences)
-    try:
-        scores, *swept = score_predictions(predictions, labels, protocol, confidences)
-    finally:
-        detector.confidence = confidence
-    fps = len(run_times_s) / sum(run_times_s)
+    fps = _single_frame_fps(detector, labels)
+    predictions: Iterable[Prediction] = tqdm(
+        predict(detector, labels), total=len(labels), unit="frame", leave=False, disable=None
+    )
+    with ExitStack() as stack:
+        if submission and labels.layout in BENCHMARKS:
+            # It appears only after the last frame, because scorers read a missing file as "no lanes".
+            folder = stack.enter_context(atomic_folder(submission))
+            predictions = write_submission(predictions, labels, confidence, folder)
+        stack.callback(setattr, detector, "confidence", confidence)
+        detector.confidence = min(confidences)
+        scores, *swept = scorer.totals(predictions, confidences)
     return Evaluation(scores, confidence, dict(zip(confidences[1:], swept, strict=True)), fps, model_labelled)
+
+
+def _single_frame_fps(detector: LaneDetector, labels: LabelSet) -> float:
+    """Timed apart: the run itself is in batches, and shares the cores with the decoding of images."""
+    times_s = []
+    for name in labels.names[:TIMED_FRAMES]:
+        image = read_image(labels.root / name)
+        start_s = time.perf_counter()
+        detector(image)
+        times_s.append(time.perf_counter() - start_s)
+    return 1 / median(times_s)

@@ -2,15 +2,13 @@
 
 import logging
 import operator
-import os
-import signal
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from tpdnet_core.data.formats import culane, curvelanes, tusimple
 from tpdnet_core.data.formats.annotation import limit_lanes
@@ -21,9 +19,9 @@ from tpdnet_core.evaluation.comparison import compare_masks, compare_rows
 from tpdnet_core.evaluation.scores import Scores
 from tpdnet_core.lane import Lane
 from tpdnet_core.metrics.tusimple import FAILED_FRAME, MAX_RUN_TIME_MS
+from tpdnet_core.parallel import on_all_cores
 
 CHUNK_FRAMES = 100
-MAX_WORKERS = 16
 
 logger = logging.getLogger(__name__)
 
@@ -32,12 +30,11 @@ logger = logging.getLogger(__name__)
 class _FilePair:
     """The files of one frame."""
 
-    protocol: str
     label: Path
     prediction: Path | None
-    size: tuple[int, int]
+    image: Path | None = None
+    """CurveLanes needs its size."""
     categories: Sequence[str] = ()
-    count_blank_lines: bool = False
 
 
 def score_culane(
@@ -51,16 +48,14 @@ def score_culane(
     categories = culane.read_categories(labels / "list")
     if listing:
         categories |= culane.read_categories(listing.parent)
-    members = {category: set(map(culane.label_name, images)) for category, images in categories.items()}
     pairs = []
     for name in names:
         label, prediction = truth.get(name), found.get(name)
         if not label:
             raise TpdnetError(f"{labels / name}: no such label file, though {listing} lists its image")
-        within = [category for category, files in members.items() if name in files]
         path = predictions / prediction if prediction else None
-        pairs.append(_FilePair("culane", labels / label, path, culane.SIZE, within, count_blank_lines))
-    return _score_pairs(pairs, labels, predictions)
+        pairs.append(_FilePair(labels / label, path, categories=categories.get(name, ())))
+    return _score_pairs("culane", pairs, labels, found, count_blank_lines)
 
 
 def score_curvelanes(labels: Path, predictions: Path, listing: Path | None = None) -> Scores:
@@ -70,7 +65,8 @@ def score_curvelanes(labels: Path, predictions: Path, listing: Path | None = Non
     truth = Tree(labels)
     if truth.ending(curvelanes.SUFFIX) and (labels / "valid").is_dir():
         truth = Tree(labels := labels / "valid")
-    true_files, found_files = _by_stem(truth), _by_stem(Tree(predictions))
+    found = Tree(predictions)
+    true_files, found_files = _by_stem(truth), _by_stem(found)
     pairs = []
     for stem in [Path(name).stem.lower() for name in _listed(listing)] if listing else true_files:
         if stem not in true_files:
@@ -79,11 +75,12 @@ def score_curvelanes(labels: Path, predictions: Path, listing: Path | None = Non
         image = truth.image_of(label, curvelanes.SUFFIX)
         if not image:
             raise TpdnetError(
-                f"{labels / label}: its image is absent, and the protocol needs the image's size"
+                f"{labels / label}: its image is absent, and the protocol needs the image's size; "
+                "--list picks the frames to score"
             )
         path = predictions / found_files[stem] if stem in found_files else None
-        pairs.append(_FilePair("curvelanes", labels / label, path, image_size(labels / image)))
-    return _score_pairs(pairs, labels, predictions)
+        pairs.append(_FilePair(labels / label, path, labels / image))
+    return _score_pairs("curvelanes", pairs, labels, found)
 
 
 def score_tusimple(
@@ -91,22 +88,27 @@ def score_tusimple(
 ) -> Scores:
     """Two files of records. `time_limit` fails each frame whose run_time is over 200 ms."""
     truth, found = _by_image(labels), _by_image(predictions)
-    scores = []
+    pairs = []
     for name in _listed(listing) if listing else truth:
         if name not in truth or name not in found:
             raise TpdnetError(f"{predictions if name in truth else labels}: has no record of {name}")
-        true, predicted = truth[name], found[name]
-        ys = true.rows(labels)
-        if predicted.h_samples and predicted.h_samples != true.h_samples:
-            raise TpdnetError(f"{predictions}: {name} has other h_samples than its label")
-        comparison = compare_rows(
-            true.xs(len(ys), labels), predicted.xs(len(ys), predictions), ys, tusimple.SIZE
-        )
-        if time_limit and predicted.run_time in (None, []):
-            raise TpdnetError(f"{predictions}: {name} has no run_time")
-        late = time_limit and np.ravel(predicted.run_time or 0)[-1] > MAX_RUN_TIME_MS
-        scores.append(Scores("tusimple", FAILED_FRAME) if late else comparison.scores())
-    return reduce(operator.add, scores)
+        pairs.append((truth[name], found[name]))
+    score = partial(_score_records, labels, predictions, time_limit)
+    return reduce(operator.add, on_all_cores(score, pairs, CHUNK_FRAMES))
+
+
+def _score_records(
+    labels: Path, predictions: Path, time_limit: bool, pair: tuple[tusimple.Record, tusimple.Record]
+) -> Scores:
+    true, predicted = pair
+    ys = true.rows(labels)
+    if predicted.h_samples and predicted.h_samples != true.h_samples:
+        raise TpdnetError(f"{predictions}: {true.raw_file} has other h_samples than its label")
+    comparison = compare_rows(true.xs(len(ys), labels), predicted.xs(len(ys), predictions), ys, tusimple.SIZE)
+    if time_limit and predicted.run_time in (None, []):
+        raise TpdnetError(f"{predictions}: {true.raw_file} has no run_time")
+    late = time_limit and np.ravel(predicted.run_time or 0)[-1] > MAX_RUN_TIME_MS
+    return Scores("tusimple", FAILED_FRAME) if late else comparison.scores()
 
 
 def _listed(listing: Path) -> list[str]:
@@ -135,21 +137,26 @@ def _by_stem(tree: Tree) -> dict[str, str]:
     return files
 
 
-def _score_pairs(pairs: list[_FilePair], labels: Path, predictions: Path) -> Scores:
-    """On every core. A missing prediction file is a frame without lanes, as for the official scorers."""
+def _score_pairs(
+    protocol: str, pairs: list[_FilePair], labels: Path, found: Tree, count_blank_lines: bool = False
+) -> Scores:
+    """A missing prediction file is a frame without lanes, as for the official scorers."""
     if not pairs:
         raise TpdnetError(f"{labels}: holds no label files")
     missing = [pair.label for pair in pairs if pair.prediction is None]
     if len(missing) == len(pairs):
+        held = found.ending(culane.SUFFIX, curvelanes.SUFFIX)
+        instead = f"; it has {held[0]}. Check the folder's level, and --list" if held else ""
         raise TpdnetError(
-            f"{predictions}: has no file for any label, such as {missing[0].relative_to(labels)}"
+            f"{found.root}: has no file for any label, such as {missing[0].relative_to(labels)}{instead}"
         )
     if missing:
         logger.warning(
             "%d frames have no prediction file and count as empty, such as %s", len(missing), missing[0]
         )
-    chunks = [pairs[i : i + CHUNK_FRAMES] for i in range(0, len(pairs), CHUNK_FRAMES)]
-    results = _on_all_cores(_score_chunk, chunks)
+    score = partial(_score_pair, protocol, count_blank_lines)
+    scoring = on_all_cores(score, pairs, CHUNK_FRAMES)
+    results = list(tqdm(scoring, total=len(pairs), unit="frame", leave=False, disable=None))
     if blank := [path for _, paths in results for path in paths]:
         logger.warning(
             "%d files have blank lines, such as %s. They were skipped; the official program counts each as a "
@@ -160,39 +167,23 @@ def _score_pairs(pairs: list[_FilePair], labels: Path, predictions: Path) -> Sco
     return reduce(operator.add, (scores for scores, _ in results))
 
 
-_Result = tuple[Scores, list[Path]]
-"""Scores, and the files whose blank lines were skipped."""
-
-
-def _score_chunk(pairs: list[_FilePair]) -> _Result:
-    scores, blank = [], []
-    for pair in pairs:
-        sides: list[list[Lane]] = []
-        for path in (pair.label, pair.prediction):
-            if path is None:
-                lines = []
-            elif pair.protocol == "curvelanes":
-                lines = curvelanes.read_lines(path)
-            else:
-                lines = culane.read_lines(path, keep_blank=True)
-                if not pair.count_blank_lines and not all(map(len, lines)):
-                    lines = [line for line in lines if len(line)]
-                    blank.append(path)
-            limit_lanes(lines, path)
-            if not all(np.isfinite(line).all() for line in lines):
-                raise TpdnetError(f"{path}: a coordinate is not a finite number")
-            sides.append([Lane(line) for line in lines])
-        comparison = compare_masks(pair.protocol, sides[0], sides[1], pair.size)
-        scores.append(replace(comparison, categories=pair.categories).scores())
-    return reduce(operator.add, scores), blank
-
-
-def _on_all_cores(work: Callable[[list[_FilePair]], _Result], chunks: list[list[_FilePair]]) -> list[_Result]:
-    workers = min(len(os.sched_getaffinity(0)), len(chunks), MAX_WORKERS)
-    if workers == 1:
-        return [work(chunk) for chunk in chunks]
-    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
-    try:
-        return list(pool.map(work, chunks))
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _score_pair(protocol: str, count_blank_lines: bool, pair: _FilePair) -> tuple[Scores, list[Path]]:
+    """Also returns the files whose blank lines were skipped."""
+    sides, blank = [], []
+    for path in (pair.label, pair.prediction):
+        if path is None:
+            lines = []
+        elif protocol == "curvelanes":
+            lines = curvelanes.read_lines(path)
+        else:
+            lines = culane.read_lines(path, keep_blank=True)
+            if not count_blank_lines and not all(map(len, lines)):
+                lines = [line for line in lines if len(line)]
+                blank.append(path)
+        limit_lanes(lines, path)
+        if not all(np.isfinite(line).all() for line in lines):
+            raise TpdnetError(f"{path}: a coordinate is not a finite number")
+        sides.append([Lane(line) for line in lines])
+    size = image_size(pair.image) if pair.image else culane.SIZE
+    comparison = compare_masks(protocol, sides[0], sides[1], size)
+    return replace(comparison, categories=pair.categories).scores(), blank

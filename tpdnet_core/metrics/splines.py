@@ -10,7 +10,8 @@ Pixels = NDArray[np.int32]
 """(2, n): xs and ys."""
 
 CULANE_SAMPLES = 50
-MAX_SAMPLES = 1_000_000
+MAX_SAMPLES = 50_000
+"""Of a CurveLanes lane. A real one has a few hundred."""
 _FAR_PX = 1 << 20
 _CULANE_POWERS = (np.arange(CULANE_SAMPLES) / CULANE_SAMPLES) ** np.arange(4)[:, None]
 

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+from tpdnet_core import parallel
 from tpdnet_core.cli.main import main
+from tpdnet_core.data import check
 from tpdnet_core.data.formats.labelme import write_labelme
+from tpdnet_core.evaluation import ceiling
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.images import read_image, write_image
 
@@ -12,6 +15,9 @@ LANES = [Lane(np.array([[x, 179.0], [120 + x / 4, 80]])) for x in (20, 140, 300)
 @pytest.fixture
 def data(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(parallel, "worker_count", lambda: 2)
+    for module in (check, ceiling):
+        monkeypatch.setattr(module, "CHUNK_FRAMES", 2)
     for i in range(5):
         write_image(tmp_path / f"data/{i}.jpg", np.zeros((180, 320, 3), np.uint8))
         write_labelme(tmp_path / f"data/{i}.json", f"{i}.jpg", 320, 180, LANES, model_labelled=i == 0)

@@ -1,11 +1,11 @@
 import json
-import os
 import random
 import shutil
 import subprocess
 
 import pytest
 
+from tpdnet_core import parallel
 from tpdnet_core.cli.main import main
 from tpdnet_core.evaluation import scorers
 
@@ -69,7 +69,7 @@ def test_a_missing_prediction_is_empty_but_a_missing_label_or_folder_is_an_error
     assert "1 frames have no prediction file" in caplog.text
     (tmp_path / "list.txt").write_text("/a.jpg\n/c.jpg\n")
     assert "c.lines.txt: no such label file" in score("culane", *folders, "--list", tmp_path / "list.txt")
-    assert "has no file for any label" in score("culane", labels, tmp_path)
+    assert "any label, such as a.lines.txt; it has labels/a.lines.txt" in score("culane", labels, tmp_path)
     shutil.rmtree(labels)
     assert "not a folder" in score("culane", *folders)
 
@@ -85,7 +85,7 @@ def test_workers_give_the_same_scores_and_pass_errors_on(folders, score, monkeyp
     (folders[1] / "b.lines.txt").write_text(LANE.replace("400", "430"))
     alone = score("culane", *folders)
     monkeypatch.setattr(scorers, "CHUNK_FRAMES", 1)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    monkeypatch.setattr(parallel, "worker_count", lambda: 2)
     assert score("culane", *folders) == alone
     (folders[1] / "b.lines.txt").write_text("1 2 nan 4")
     assert "b.lines.txt: a coordinate is not a finite number" in score("culane", *folders)

@@ -4,15 +4,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tpdnet_core import LaneDetector
 from tpdnet_core.data.formats import culane, curvelanes
 from tpdnet_core.data.formats.labelme import write_labelme
 from tpdnet_core.data.labels import DataFolder, open_labels
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.evaluation import scorers
+from tpdnet_core.evaluation import dataset_run, predictions, scorers
 from tpdnet_core.evaluation.dataset import evaluate
 from tpdnet_core.evaluation.dataset_run import default_split, run_evaluation
 from tpdnet_core.lane import Lane, LaneType
 from tpdnet_core.media.images import write_image
+from tpdnet_core.synthetic.dataset import render_random
 
 YS = np.arange(580.0, 290, -10)
 BLANK = np.zeros((590, 1640, 3), np.uint8)
@@ -84,9 +86,27 @@ def test_the_submission_scores_as_the_run_did_and_the_sweep_as_separate_runs(tmp
         assert evaluate(detector, labels) == result.sweep[detector.confidence] != result.scores
 
 
-def test_a_failed_frame_leaves_no_submission(tmp_path):
+def test_batches_give_the_lanes_of_single_calls_and_shrink_for_large_frames(tmp_path, monkeypatch):
+    for i in range(5):
+        write_image(tmp_path / f"{i}.png", render_random(i, 320, 180 + 2 * i)[0])
+        write_labelme(tmp_path / f"{i}.json", f"{i}.png", 320, 180 + 2 * i, [])
+    labels, detector, batches = open_labels(tmp_path), LaneDetector.load(device="cpu", confidence=0.2), []
+    singly = list(predictions.predict(lambda image: detector(image), labels))
+    detect_batch = detector.detect_batch
+    detector.detect_batch = lambda images: batches.append(len(images)) or detect_batch(images)
+    monkeypatch.setattr(predictions, "BATCH_PIXELS", 320 * 180 * 2)
+    batched = list(predictions.predict(detector, labels))
+    assert batches == [2, 2, 1]
+    assert [(found.index, found.size) for found in batched] == [(i, (320, 180 + 2 * i)) for i in range(5)]
+    points = [[[lane.points.tolist() for lane in found.lanes] for found in run] for run in (singly, batched)]
+    assert points[0] == points[1] and any(points[0])
+
+
+def test_a_failed_frame_leaves_no_submission(tmp_path, monkeypatch):
     benchmark(tmp_path / "data", "culane")
     (tmp_path / "data/clips/b.jpg").write_bytes(b"")
+    monkeypatch.setattr(dataset_run, "TIMED_FRAMES", 1)
+    monkeypatch.setattr(predictions, "BATCH_FRAMES", 1)
     with pytest.raises(TpdnetError, match=r"b\.jpg"):
         run_evaluation(Scripted(), open_labels(tmp_path / "data", "test"), submission=tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == ["data"]

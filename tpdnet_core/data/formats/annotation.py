@@ -1,8 +1,9 @@
 """What every format is read into: an entry of the index, then the shapes as the file has them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from itertools import islice
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,6 +23,7 @@ CORNER_TO_CENTRE_PX = -0.5
 """Labelling tools put (0, 0) at the top left pixel's corner; a Lane has it at that pixel's centre."""
 
 Part = Literal["train", "val", "test"]
+T = TypeVar("T")
 
 
 class Entry(NamedTuple):
@@ -67,8 +69,6 @@ class Annotation:
 
 def as_points(values: Sequence[object] | FloatArray, where: object) -> FloatArray:
     """(n, 2) from x, y, x, y, ... or from pairs; numbers may be text. NaN and infinity pass."""
-    if len(values) > 2 * MAX_POINTS:
-        raise TpdnetError(f"{where}: a line has more than {MAX_POINTS} points")
     try:
         numbers = np.array(values, dtype=float)
     except ValueError as error:
@@ -82,10 +82,12 @@ def as_points(values: Sequence[object] | FloatArray, where: object) -> FloatArra
     return numbers.reshape(-1, 2)
 
 
-def limit_shapes(count: int, where: object) -> None:
-    """Refuse a frame with more shapes than any road has."""
-    if count > MAX_SHAPES:
-        raise TpdnetError(f"{where}: {count} shapes in one frame; the limit is {MAX_SHAPES}")
+def limit_shapes(shapes: Iterable[T], where: object) -> list[T]:
+    """Refuse a frame with more shapes than any road has, without reading the surplus."""
+    listed = list(islice(shapes, MAX_SHAPES + 1))
+    if len(listed) > MAX_SHAPES:
+        raise TpdnetError(f"{where}: too many shapes in one frame; the limit is {MAX_SHAPES}")
+    return listed
 
 
 def limit_lanes(lines: Sequence[FloatArray], where: object) -> None:

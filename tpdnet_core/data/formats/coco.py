@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from tpdnet_core.data.classes import MAX_NAME_LETTERS
 from tpdnet_core.data.formats.annotation import (
     CORNER_TO_CENTRE_PX,
     Annotation,
@@ -16,7 +17,7 @@ from tpdnet_core.data.formats.annotation import (
     as_points,
     limit_shapes,
 )
-from tpdnet_core.data.formats.reading import SET_FILE_BYTES, parse_json, read_text
+from tpdnet_core.data.formats.reading import FRAME_BYTES, SET_FILE_BYTES, parse_frame, parse_json, read_text
 from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.errors import TpdnetError
 
@@ -43,9 +44,9 @@ class _Object(BaseModel):
 
 
 class _File(BaseModel):
-    categories: list[_Category]
-    images: list[_Image]
-    annotations: list[_Object]
+    categories: list[_Category] = Field(fail_fast=True)
+    images: list[_Image] = Field(fail_fast=True)
+    annotations: list[_Object] = Field(fail_fast=True)
 
 
 class _Frame(BaseModel, ser_json_inf_nan="constants"):
@@ -56,16 +57,15 @@ class _Frame(BaseModel, ser_json_inf_nan="constants"):
 
 def find(tree: Tree) -> list[str]:
     """By content; and by name, so that a damaged file of one split is an error rather than overlooked."""
-    files = (name for name in tree.ending(".json") if not name.lower().endswith(".lines.json"))
-    lone = (name for name in files if not tree.image_of(name, ".json"))
+    lone = tree.lone(tree.json_files())
     return [name for name in lone if _USUAL_NAME.search(name) or tree.mentions(name, *_SIGNS)]
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
     for name in files:
         path = tree.root / name
-        file = parse_json(_File, read_text(path, SET_FILE_BYTES), path)
-        classes = {str(category.id): category.name for category in file.categories}
+        file = _parse(path)
+        classes = {str(category.id): category.name[:MAX_NAME_LETTERS] for category in file.categories}
         frames = {str(image.id): _Frame(image=image, objects=[]) for image in file.images}
         if len(frames) < len(file.images):
             raise TpdnetError(f"{path}: two images have the same id")
@@ -82,8 +82,8 @@ def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
 def read(root: Path, entry: Entry) -> Annotation:
     """The polygons of one object are one line."""
     where = f"{root / entry.label} ({entry.image})"
-    frame = parse_json(_Frame, entry.record, where)
-    limit_shapes(sum(len(polygons or [[]]) for _, polygons in frame.objects), where)
+    frame = parse_frame(_Frame, entry.record, where)
+    limit_shapes((polygon for _, polygons in frame.objects for polygon in polygons or [[]]), where)
     shapes = []
     for group, (name, polygons) in enumerate(frame.objects):
         if not polygons:
@@ -92,3 +92,10 @@ def read(root: Path, entry: Entry) -> Annotation:
             shapes.append(Shape(as_points(polygon, where) + CORNER_TO_CENTRE_PX, name, "polygon", group))
     width, height = frame.image.width, frame.image.height
     return Annotation(shapes, (width, height) if width and height else None)
+
+
+def _parse(path: Path) -> _File:
+    text = read_text(path, SET_FILE_BYTES)
+    if any(text.find("{", at, at + FRAME_BYTES) < 0 for at in range(0, len(text) - FRAME_BYTES, FRAME_BYTES)):
+        raise TpdnetError(f"{path}: an object is past the limit of {FRAME_BYTES >> 20} MB")
+    return parse_json(_File, text, path)

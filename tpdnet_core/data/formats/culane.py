@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tpdnet_core.data.formats.annotation import Annotation, Entry, Part, Shape, as_points, limit_shapes
-from tpdnet_core.data.formats.reading import SET_FILE_BYTES, read_text
+from tpdnet_core.data.formats.reading import SET_FILE_BYTES, read_rows
 from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import FloatArray
 from tpdnet_core.media.images import IMAGE_SUFFIXES
 
@@ -37,37 +36,40 @@ _LISTED = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))}))(?:\s
 
 def read_lines(path: Path, *, keep_blank: bool = False) -> list[FloatArray]:
     """Each lane as (n, 2), in file order and unrepaired. `keep_blank` makes a blank line an empty lane."""
-    rows = [(n, row) for n, row in enumerate(read_text(path).splitlines(), 1) if keep_blank or row.strip()]
-    limit_shapes(len(rows), path)
+    rows = limit_shapes(read_rows(path, keep_blank=keep_blank), path)
     return [as_points(row.split(), f"{path}, line {number}") for number, row in rows]
 
 
 def write_lines(path: Path, lines: Iterable[FloatArray]) -> None:
     """Write a frame as the official scorer reads it."""
-    with atomic_path(path) as scratch:
-        scratch.write_text("".join(" ".join(f"{v:.3f}" for v in line.ravel()) + "\n" for line in lines))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(" ".join(f"{v:.3f}" for v in line.ravel().tolist()) + "\n" for line in lines))
 
 
 def read_list(path: Path) -> list[str]:
     """The images in a list file, without the leading slash and any further columns."""
     names = []
-    for number, row in enumerate(read_text(path, SET_FILE_BYTES).split("\n"), 1):
-        if found := _LISTED.match(row.strip()):
-            names.append(found[1].replace("\\", "/").removeprefix("./").lstrip("/"))
-        elif row.strip():
+    for number, row in read_rows(path, SET_FILE_BYTES):
+        if not (found := _LISTED.match(row)):
             raise TpdnetError(f"{path}, line {number}: {row[:80]!r} is not the path of an image")
+        names.append(found[1].replace("\\", "/").removeprefix("./").lstrip("/"))
     return names
 
 
-def read_categories(list_folder: Path) -> dict[str, set[str]]:
-    """The images of each test category that has a list."""
-    paths = {category: list_folder / "test_split" / name for category, name in CATEGORIES.items()}
-    return {category: set(read_list(path)) for category, path in paths.items() if path.is_file()}
+def read_categories(list_folder: Path) -> dict[str, list[str]]:
+    """The test categories of each listed frame, by the name of its label file."""
+    categories: dict[str, list[str]] = {}
+    for category, name in CATEGORIES.items():
+        if (path := list_folder / "test_split" / name).is_file():
+            for image in read_list(path):
+                categories.setdefault(label_name(image), []).append(category)
+    return categories
 
 
-def base_of(root: Path, image: str) -> Path:
-    """The folder that list paths start from: `root`, or the one below it that holds list/."""
-    return next((root / above for above in Path(image).parents if (root / above / "list").is_dir()), root)
+def base_of(root: Path, image: str) -> str:
+    """What `image` has before its path in the lists: the folder below `root` that holds list/, or nothing."""
+    holders = (above for above in Path(image).parents if (root / above / "list").is_dir())
+    return f"{next(holders, Path()).as_posix()}/".removeprefix("./")
 
 
 def label_name(image: str) -> str:

@@ -7,9 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from tpdnet_core.data.formats.annotation import MAX_SHAPES, Annotation, Entry, Shape, as_points
-from tpdnet_core.data.formats.reading import parse_json, read_text
+from tpdnet_core.data.formats.reading import parse_frame, read_text
 from tpdnet_core.data.formats.tree import Tree
-from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import FloatArray
 
 SUFFIX = ".lines.json"
@@ -26,15 +25,15 @@ class _File(BaseModel):
 
 def read_lines(path: Path) -> list[FloatArray]:
     """Each lane as (n, 2), in file order and unrepaired."""
-    lines = parse_json(_File, read_text(path), path).Lines
+    lines = parse_frame(_File, read_text(path), path).Lines
     return [as_points([(point.x, point.y) for point in line], path) for line in lines]
 
 
 def write_lines(path: Path, lines: Iterable[FloatArray]) -> None:
     """Write a frame in the labels' own form, where numbers are strings."""
     content = {"Lines": [[{"x": f"{x:.3f}", "y": f"{y:.3f}"} for x, y in line] for line in lines]}
-    with atomic_path(path) as scratch:
-        scratch.write_text(json.dumps(content))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content))
 
 
 def find(tree: Tree) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from tpdnet_core.data.classes import CLASS_NAMES
@@ -14,11 +15,13 @@ from tpdnet_core.data.formats.annotation import (
     as_points,
     limit_shapes,
 )
-from tpdnet_core.data.formats.reading import SET_FILE_BYTES, limit_size
+from tpdnet_core.data.formats.reading import FRAME_BYTES, SET_FILE_BYTES, limit_size
 from tpdnet_core.data.formats.tree import PARTS, Tree
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import Lane
+
+CHUNK_BYTES = 1 << 20
 
 
 def write_cvat(
@@ -50,31 +53,25 @@ def write_cvat(
 
 
 def find(tree: Tree) -> list[str]:
-    lone = (name for name in tree.ending(".xml") if not tree.image_of(name, ".xml"))
+    lone = tree.lone(tree.ending(".xml"))
     return [n for n in lone if n.lower().endswith("annotations.xml") or tree.mentions(n, b"<annotations")]
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
     for name in files:
         path = tree.root / name
-        limit_size(path, SET_FILE_BYTES)
         try:
-            with path.open("rb") as file:
-                for _, element in ElementTree.iterparse(file):
-                    if element.tag == "track":
-                        raise TpdnetError(f"{path}: holds tracks; export as 'CVAT for images 1.1'")
-                    if element.tag == "image":
-                        yield _entry(tree, name, element)
-                        element.clear()
-        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            for image in _images(path):
+                yield _entry(tree, name, image)
+                image.clear()
+        except (ElementTree.ParseError, LookupError, ValueError, RecursionError) as error:
             raise TpdnetError(f"{path}: not valid XML: {error}") from None
 
 
 def read(root: Path, entry: Entry) -> Annotation:
     where = f"{root / entry.label} ({entry.image})"
     image = ElementTree.fromstring(entry.record)
-    drawn = [element for element in image if element.tag != "tag"]
-    limit_shapes(len(drawn), where)
+    drawn = limit_shapes((element for element in image if element.tag != "tag"), where)
     shapes = []
     for element in drawn:
         points = as_points(re.findall(r"[^,;\s]+", element.get("points", "")), where) + CORNER_TO_CENTRE_PX
@@ -83,6 +80,28 @@ def read(root: Path, entry: Entry) -> Annotation:
     width, height = _whole(image, "width", where), _whole(image, "height", where)
     untouched = bool(drawn) and all(element.get("source") == "auto" for element in drawn)
     return Annotation(shapes, (width, height) if width and height else None, untouched)
+
+
+def _images(path: Path) -> Iterator[ElementTree.Element]:
+    """Each <image> as it ends. `iterparse` could not stop within one that is too large."""
+    limit_size(path, SET_FILE_BYTES)
+    parser: Any = ElementTree.XMLPullParser()
+    open_bytes, chunk = 0, b"start"
+    with path.open("rb") as file:
+        while chunk:
+            if chunk := file.read(CHUNK_BYTES):
+                parser.feed(chunk)
+            else:
+                parser.close()
+            open_bytes += len(chunk)
+            for _, element in parser.read_events():
+                if element.tag == "track":
+                    raise TpdnetError(f"{path}: holds tracks; export as 'CVAT for images 1.1'")
+                if element.tag == "image":
+                    open_bytes = 0
+                    yield element
+            if open_bytes > FRAME_BYTES:
+                raise TpdnetError(f"{path}: an element is past the limit of {FRAME_BYTES >> 20} MB")
 
 
 def _entry(tree: Tree, label: str, image: ElementTree.Element) -> Entry:

@@ -16,7 +16,7 @@ from tpdnet_core.data.formats.annotation import (
     Shape,
     as_points,
 )
-from tpdnet_core.data.formats.reading import parse_json, read_text
+from tpdnet_core.data.formats.reading import parse_frame, read_text
 from tpdnet_core.data.formats.tree import Tree, part_of_file
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
@@ -24,6 +24,8 @@ from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import Lane
 
 SUFFIX = ".json"
+FILE_BYTES = 64 << 20
+"""LabelMe may embed the image."""
 MODEL_LABELLED = "model_labelled"
 """A flag of the frame, which LabelMe shows as a check box."""
 KINDS = {"linestrip": "polyline", "line": "polyline"}
@@ -83,7 +85,7 @@ def write_labelme(
 
 def find(tree: Tree) -> list[str]:
     """Once one file is LabelMe's, so is every JSON file that is named after an image."""
-    files = [name for name in tree.ending(SUFFIX) if not name.lower().endswith(".lines.json")]
+    files = tree.json_files()
     if not any(tree.mentions(name, *_SIGNS) for name in files):
         return []
     return [name for name in files if tree.image_of(name, SUFFIX) or tree.mentions(name, *_SIGNS)]
@@ -118,4 +120,4 @@ def read(root: Path, entry: Entry) -> Annotation:
 
 
 def _parse(path: Path) -> _File:
-    return parse_json(_File, read_text(path), path)
+    return parse_frame(_File, read_text(path, FILE_BYTES), path)

@@ -36,6 +36,14 @@ class Tree:
         """The files with one of these lower-case endings."""
         return [name for name, low in zip(self.files, self._lowered, strict=True) if low.endswith(suffixes)]
 
+    def json_files(self) -> list[str]:
+        """But for CurveLanes' NAME.lines.json."""
+        return [name for name in self.ending(".json") if not name.lower().endswith(".lines.json")]
+
+    def lone(self, files: Iterable[str]) -> list[str]:
+        """Those that are not named after an image, and so may label many."""
+        return [name for name in files if not self.image_of(name, posixpath.splitext(name)[1])]
+
     def named(self, *names: str) -> list[str]:
         """The files, in any folder, with one of these lower-case names."""
         return [name for name in self.ending(*names) if posixpath.basename(name).lower() in names]

@@ -1,6 +1,5 @@
 """TuSimple: one JSON object a line, with each lane's x at the rows `h_samples`."""
 
-import json
 import posixpath
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +16,7 @@ from tpdnet_core.data.formats.annotation import (
     Entry,
     Shape,
 )
-from tpdnet_core.data.formats.reading import SET_FILE_BYTES, parse_json, read_text
+from tpdnet_core.data.formats.reading import SET_FILE_BYTES, parse_frame, parse_json, read_rows, read_text
 from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray
@@ -29,6 +28,9 @@ LINE_TYPES = {1: "solid", 2: "solid", 3: "dashed", 4: "dashed", 5: "dots", 6: "s
 _Row = Annotated[
     list[Annotated[float, Field(ge=-MAX_COORDINATE_PX, le=MAX_COORDINATE_PX)]], Field(max_length=MAX_POINTS)
 ]
+
+
+_LineTypes = RootModel[dict[str, Annotated[list[int], Field(max_length=MAX_SHAPES)]]]
 
 
 class _Named(BaseModel):
@@ -65,39 +67,34 @@ class _Typed(BaseModel):
 
 def read_records(path: Path) -> list[Record]:
     """Every record of a file, unrepaired."""
-    return [parse_json(Record, line, f"{path}, line {number}") for number, line in _lines(path)]
+    return [parse_frame(Record, line, where) for where, line in _lines(path)]
 
 
 def record_of(root: Path, entry: Entry) -> Record:
     """The record of a frame in the index."""
-    return parse_json(_Typed, entry.record, f"{root / entry.label} ({entry.image})").label
+    return _typed(root, entry).label
 
 
 def find(tree: Tree) -> list[str]:
     """The benchmark's own label files; failing those, any in its format."""
-    files = [name for name in tree.ending(".json") if not name.lower().endswith(".lines.json")]
+    files = tree.json_files()
     official = [n for n in files if posixpath.basename(n).lower().startswith(("label_data", "test_label."))]
-    lone = (name for name in files if not tree.image_of(name, ".json"))
-    return official or [name for name in lone if tree.mentions(name, b'"h_samples"')]
+    return official or [name for name in tree.lone(files) if tree.mentions(name, b'"h_samples"')]
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
     classes: dict[str, list[int]] = {}
     for name in tree.named("line_types.json"):
         path = tree.root / name
-        classes |= parse_json(RootModel[dict[str, list[int]]], read_text(path, SET_FILE_BYTES), path).root
+        classes |= parse_json(_LineTypes, read_text(path, SET_FILE_BYTES), path).root
     for name in files:
-        path = tree.root / name
-        for number, line in _lines(path):
-            image = parse_json(_Named, line, f"{path}, line {number}").raw_file
-            yield tree.listed(
-                image, name, f'{{"label":{line},"classes":{json.dumps(classes.get(image, []))}}}'
-            )
+        for where, line in _lines(tree.root / name):
+            image = parse_frame(_Named, line, where).raw_file
+            yield tree.listed(image, name, f'{{"label":{line},"classes":{classes.get(image, [])}}}')
 
 
 def read(root: Path, entry: Entry) -> Annotation:
-    where = root / entry.label
-    typed = parse_json(_Typed, entry.record, f"{where} ({entry.image})")
+    where, typed = root / entry.label, _typed(root, entry)
     ys = typed.label.rows(where)
     lanes = typed.label.xs(len(ys), where)
     if typed.classes and len(typed.classes) != len(lanes):
@@ -113,10 +110,14 @@ def read(root: Path, entry: Entry) -> Annotation:
     )
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
-    lines = [
-        (n, line) for n, line in enumerate(read_text(path, SET_FILE_BYTES).split("\n"), 1) if line.strip()
-    ]
-    if not lines:
+def _typed(root: Path, entry: Entry) -> _Typed:
+    return parse_json(_Typed, entry.record, f"{root / entry.label} ({entry.image})")
+
+
+def _lines(path: Path) -> Iterator[tuple[str, str]]:
+    """Each record's place and text."""
+    number = 0
+    for number, line in read_rows(path, SET_FILE_BYTES):
+        yield f"{path}, line {number}", line
+    if not number:
         raise TpdnetError(f"{path}: holds no records")
-    return lines

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import yaml
 
+from tpdnet_core.config_files import parse_yaml
+from tpdnet_core.data.classes import MAX_NAME_LETTERS
 from tpdnet_core.data.formats.annotation import (
     CORNER_TO_CENTRE_PX,
     Annotation,
@@ -15,13 +16,14 @@ from tpdnet_core.data.formats.annotation import (
     as_points,
     limit_shapes,
 )
-from tpdnet_core.data.formats.reading import image_size, read_text
+from tpdnet_core.data.formats.reading import image_size, read_rows, read_text
 from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.errors import TpdnetError
 
 SUFFIX = ".txt"
 MAX_FRACTION = 2.0
 MAX_CLASSES = 1000
+CLASS_FILE_BYTES = 1 << 20
 
 
 def find(tree: Tree) -> list[str]:
@@ -38,11 +40,9 @@ def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
 
 def read(root: Path, entry: Entry) -> Annotation:
     path = root / entry.label
-    rows = [(number, row) for number, row in enumerate(read_text(path).split("\n"), 1) if row.strip()]
-    limit_shapes(len(rows), path)
     names, size = json.loads(entry.record), image_size(root / entry.image)
     shapes = []
-    for number, row in rows:
+    for number, row in limit_shapes(read_rows(path), path):
         where = f"{path}, line {number}"
         class_id, *values = row.split()
         whole, _, decimals = class_id.partition(".")
@@ -64,23 +64,20 @@ def _class_names(tree: Tree) -> dict[str, str]:
         if not tree.mentions(name, b"names"):
             continue
         path = tree.root / name
-        try:
-            content = yaml.safe_load(read_text(path, 1 << 20))
-        except (yaml.YAMLError, ValueError, RecursionError) as error:
-            raise TpdnetError(f"{path}: not valid YAML: {error}") from None
+        content = parse_yaml(read_text(path, CLASS_FILE_BYTES), path)
         if not isinstance(content, dict) or "names" not in content:
             continue
         names = dict(enumerate(content["names"])) if isinstance(content["names"], list) else content["names"]
         if not isinstance(names, dict) or not all(isinstance(v, str | int) for v in names.values()):
             raise TpdnetError(f"{path}: names must be a list of class names, or map numbers to them")
-        return _limited({str(number): str(value) for number, value in names.items()}, path)
+        return _limited(names, path)
     for name in tree.named("classes.txt"):
-        lines = [line.strip() for line in read_text(tree.root / name, 1 << 20).splitlines() if line.strip()]
-        return _limited({str(number): line for number, line in enumerate(lines)}, tree.root / name)
+        path = tree.root / name
+        return _limited(dict(enumerate(row for _, row in read_rows(path, CLASS_FILE_BYTES))), path)
     return {}
 
 
-def _limited(names: dict[str, str], path: Path) -> dict[str, str]:
+def _limited(names: dict[int, str], path: Path) -> dict[str, str]:
     if len(names) > MAX_CLASSES:
         raise TpdnetError(f"{path}: more than {MAX_CLASSES} classes")
-    return names
+    return {str(number): str(name)[:MAX_NAME_LETTERS] for number, name in names.items()}

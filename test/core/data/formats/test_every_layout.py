@@ -1,13 +1,16 @@
 import contextlib
+import json
 import pickle
 import random
 import re
+import shutil
 
 import numpy as np
 import pytest
 
 from tpdnet_core.data.labels import open_labels
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.evaluation import scorers
 from tpdnet_core.geometry import xs_at
 from tpdnet_core.lane import LaneType
 
@@ -75,16 +78,36 @@ def test_nothing_to_read_is_an_error(layout, write, tmp_path, missing):
 JUNK = ["", "NaN", "nan", "1e999", "-1", "0", "null", "[]", "{}", '"x"', "1e9", "99999", "\0", "é", "9" * 400]
 
 
+def damaged(rng, text):
+    tokens = re.findall(r"[\w.-]+|\s+|.", text)
+    for _ in range(rng.randint(1, 3)):
+        tokens[rng.randrange(len(tokens))] = rng.choice([*JUNK, *rng.choices(tokens, k=15)])
+    return "".join(tokens)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("layout", ["culane", "curvelanes", "tusimple"])
+def test_damaged_predictions_give_a_score_or_our_error(layout, write, tmp_path, tmp_path_factory):
+    rng, label = random.Random(0), write(layout)[1]
+    copy = shutil.copytree(tmp_path, tmp_path_factory.mktemp("found"), dirs_exist_ok=True)
+    prediction = copy / label.relative_to(tmp_path)
+    sides = (label, prediction) if layout == "tusimple" else (tmp_path, copy)
+    scored = 0
+    for _ in range(100):
+        prediction.write_text(damaged(rng, label.read_text()), encoding="utf-8")
+        with contextlib.suppress(TpdnetError):
+            json.dumps(getattr(scorers, f"score_{layout}")(*sides).as_dict(), allow_nan=False)
+            scored += 1
+    assert 0 < scored < 100
+
+
 def test_damaged_files_give_sound_lanes_or_our_error(layout, write, tmp_path):
     rng = random.Random(0)
     originals = {path: path.read_text() for path in write(layout)[1:]}
     read = 0
     for _ in range(120):
         path = rng.choice(list(originals))
-        tokens = re.findall(r"[\w.-]+|\s+|.", originals[path])
-        for _ in range(rng.randint(1, 3)):
-            tokens[rng.randrange(len(tokens))] = rng.choice([*JUNK, *rng.choices(tokens, k=15)])
-        path.write_text("".join(tokens), encoding="utf-8")
+        path.write_text(damaged(rng, originals[path]), encoding="utf-8")
         with contextlib.suppress(TpdnetError):
             for sample in open_labels(tmp_path):
                 read += 1

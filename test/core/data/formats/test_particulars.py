@@ -73,20 +73,9 @@ def test_culane_list_paths_may_hold_spaces_and_backslashes(tmp_path):
     assert culane.read_list(tmp_path / "list.txt") == ["my drive/a.MP4/0.JPG"]
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("1 2 3 4\n" * 257, "the limit is 256"),
-        ("".join(f"{5 * i} 300 {5 * i} 200\n" for i in range(65)), "the limit is 64"),
-        ("1 2 " * 10_001, "more than 10000 points"),
-        ("1 2 1e7 4", "beyond 100000 px"),
-        ("1 2 3 4\n1,5 2 3 4", "line 2.*'1,5'"),
-    ],
-    ids=["shapes", "lanes", "points", "coordinate", "decimal comma"],
-)
-def test_limits_and_bad_numbers(write, tmp_path, text, cause):
-    write("culane")[1].write_text(text)
-    with pytest.raises(TpdnetError, match=cause):
+def test_a_decimal_comma_is_named_with_its_line(write, tmp_path):
+    write("culane")[1].write_text("1 2 3 4\n1,5 2 3 4")
+    with pytest.raises(TpdnetError, match=r"line 2.*'1,5'"):
         open_labels(tmp_path)[0]
 
 
