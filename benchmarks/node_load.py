@@ -3,24 +3,29 @@
 source scripts/env.sh && python benchmarks/node_load.py --duration-s 600
 """
 
+import array
 import math
 import random
 import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, Literal
 
+import cv2
 import numpy as np
 import psutil
 import rclpy
 import tyro
 from rclpy.node import Node
-from sensor_msgs.msg import Image as ImageMessage
+from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
 from tpdnet_ros.msg import LaneArray
 
 from tpdnet_core import LaneDetector
 from tpdnet_core.lane import Image
+from tpdnet_core.media.encodings import decode_message
+from tpdnet_core.media.images import encode_image
 from tpdnet_core.synthetic.drive import Drive
 from tpdnet_ros.conversions import header_at, image_message, pinhole_info
 from tpdnet_ros.feeder import Feeder
@@ -29,7 +34,10 @@ from tpdnet_ros.sandbox import check_exit, private_network, running_node
 
 NAMESPACE = "/load"
 DISTINCT_FRAMES = 25
-WARM_UP_FRAMES = 100
+RENDERED_WIDTH = 1280
+"""Larger frames are scaled up from this."""
+TURNS = 3
+"""The node and a detector in this process take turns at the frames, so that both meet the same machine."""
 IDLE_S = 3.0
 CAMERA_HEAD_START_S = 4.0
 """Fast DDS may leave a newcomer unseen during a participant's own first 3.5 s."""
@@ -39,6 +47,7 @@ def main(
     rate_hz: float = 30.0,
     width: int = 1280,
     height: int = 720,
+    encoding: Literal["bgr8", "rgb8", "yuyv", "jpeg"] = "bgr8",
     duration_s: float = 20.0,
     malformed_share: float = 0.0,
     calibrated: bool = True,
@@ -52,18 +61,23 @@ def main(
         rate_hz: Frames sent a second.
         width: Of the frames, in pixels.
         height: Of the frames, in pixels.
+        encoding: Of the frames. `jpeg` sends CompressedImages.
         duration_s: Of the run, after a warm-up.
-        malformed_share: The share of frames, 0 to 1, that are sent with a wrong `step`.
+        malformed_share: The share of frames, 0 to 1, that are sent without their data.
         calibrated: Give a CameraInfo and a mounting, so that the node also computes metres.
         profile: Use config/fastdds_large_images.xml.
         device: The node's.
         weights: The node's. By default the shipped ones.
     """
-    drive = Drive(frames=DISTINCT_FRAMES, width=width, height=height, lane_change=False)
-    images = [frame.image for frame in drive]
-    messages = [image_message(image, Header()) for image in images]
+    shrink = max(width / RENDERED_WIDTH, 1)
+    drive = Drive(
+        frames=DISTINCT_FRAMES, width=round(width / shrink), height=round(height / shrink), lane_change=False
+    )
+    messages = [encoded(cv2.resize(frame.image, (width, height)), encoding) for frame in drive]
     messages += messages[-2:0:-1]  # There and back, so that the lanes never jump.
-    info = pinhole_info(drive.camera) if calibrated else None
+    camera = drive.camera.resized(width, height)
+    horizon_px = camera.horizon_px(drive.mounting) if calibrated else None
+    detector = LaneDetector.load(weights, device)
     parameters: dict[str, object] = {"stale_after_s": 60.0, "device": device, "weights": str(weights or "")}
     if calibrated:
         pitch_deg = math.degrees(drive.mounting.pitch_rad)
@@ -77,34 +91,49 @@ def main(
             await_first_lanes(probe, messages[0], lambda: stop.is_set() or child.poll() is not None)
             check_exit(child)
             start_up_s, node = time.monotonic() - started_s, psutil.Process(child.pid)
-            with Feeder(Node("camera", namespace=NAMESPACE), stop) as feeder:
-                feeder.connect(info)
-                alone = feed(feeder, messages, WARM_UP_FRAMES, rate_hz, 0.0, stop, lockstep=True)[0]
+            with Feeder(Node("camera", namespace=NAMESPACE), stop, type(messages[0])) as feeder:
+                feeder.connect(pinhole_info(camera) if calibrated else None)
+                alone_s, steps_s = [], []
+                for _ in range(TURNS):
+                    alone_s += feed(feeder, messages, len(messages), rate_hz, 0.0, stop, lockstep=True)[0]
+                    steps_s += [time_steps(each, detector, horizon_px, rate_hz) for each in messages]
                 start_mb, begun_s = node.memory_info().rss / 1e6, time.monotonic()
                 count = round(duration_s * rate_hz)
                 latencies_s, sent, good = feed(feeder, messages, count, rate_hz, malformed_share, stop)
                 taken_s, end_mb = time.monotonic() - begun_s, node.memory_info().rss / 1e6
                 feeder.finish()
             idle_percent = node.cpu_percent(IDLE_S)
-    runtime, detector_s = time_detector(
-        images, weights, device, rate_hz, drive.camera.horizon_px(drive.mounting) if calibrated else None
-    )
+    decoding_s, detector_s = zip(*steps_s, strict=True)
+    overhead_ms = 1000 * (np.median(alone_s) - np.median(np.sum(steps_s, axis=1)))
 
-    print(f"{width}x{height} bgr8, {runtime}")
+    print(f"{width}x{height} {encoding}, {detector.runtime}")
     print(f"sent        {sent} frames at {sent / taken_s:.1f} Hz, {sent - good} of them malformed")
     print(f"answered    {len(latencies_s)}, {100 * len(latencies_s) / max(good, 1):.2f} % of the good ones")
     print(f"latency     {spread(latencies_s)}, from publishing an image to receiving its lanes")
-    print(f"one frame   {spread(alone)}, the same with no other frame in the way")
+    print(f"one frame   {spread(alone_s)}, the same with no other frame in the way")
     print(f"detector    {spread(detector_s)}, a LaneDetector call at the same pace in this process")
+    print(f"decoding    {spread(decoding_s)}, from the message to BGR, also in this process")
+    print(f"overhead    {overhead_ms:.1f} ms: one frame's median, less that of decoding and detector")
     print(f"start-up    {start_up_s:.2f} s to the first lanes")
     print(f"memory      {start_mb:.0f} MB resident after the warm-up, {end_mb:.0f} MB at the end")
     print(f"idle        {idle_percent:.1f} % of a core")
 
 
-def await_first_lanes(probe: Node, message: ImageMessage, give_up: Callable[[], bool]) -> None:
+def encoded(image: Image, encoding: str) -> Any:
+    if encoding == "jpeg":
+        return CompressedImage(format="jpeg", data=array.array("B", encode_image(image)))
+    message = image_message(image, Header())
+    if encoding != "bgr8":
+        pixels = cv2.cvtColor(image, {"rgb8": cv2.COLOR_BGR2RGB, "yuyv": cv2.COLOR_BGR2YUV_YUY2}[encoding])
+        message.encoding, message.step = encoding, pixels.strides[0]
+        message.data = array.array("B", pixels.tobytes())
+    return message
+
+
+def await_first_lanes(probe: Node, message: Any, give_up: Callable[[], bool]) -> None:
     answers: list[LaneArray] = []
     probe.create_subscription(LaneArray, "lane_detector/lanes", answers.append, 1)
-    publisher = probe.create_publisher(ImageMessage, "image", 1)
+    publisher = probe.create_publisher(type(message), "image", 1)
     while not answers and not give_up():
         if publisher.get_subscription_count():
             publisher.publish(message)
@@ -114,7 +143,7 @@ def await_first_lanes(probe: Node, message: ImageMessage, give_up: Callable[[], 
 
 def feed(
     feeder: Feeder,
-    messages: Sequence[ImageMessage],
+    messages: Sequence[Any],
     count: int,
     rate_hz: float,
     malformed_share: float,
@@ -126,13 +155,10 @@ def feed(
     latencies_s: list[float] = []
     chance, due_s, sent, good = random.Random(0), time.monotonic(), 0, 0
     while sent < count and not stop.wait(due_s - time.monotonic()):
-        message = messages[sent % len(messages)]
         # The last frame is good, so that its answer settles all before it.
         malformed = chance.random() < malformed_share and sent < count - 1
-        message.header, message.step = (
-            header_at(time.time_ns(), "camera"),
-            1 if malformed else 3 * message.width,
-        )
+        message = type(messages[0])() if malformed else messages[sent % len(messages)]
+        message.header = header_at(time.time_ns(), "camera")
         feeder.send(message)
         sent, good = sent + 1, good + (not malformed)
         due_s = max(due_s + 1 / rate_hz, time.monotonic() - 0.5 / rate_hz)
@@ -142,17 +168,17 @@ def feed(
     return latencies_s, sent, good
 
 
-def time_detector(
-    images: Sequence[Image], weights: Path | None, device: str, rate_hz: float, horizon_px: float | None
-) -> tuple[str, list[float]]:
-    """With the node's pauses between frames: a call after a pause is slower than one in a tight loop."""
-    detector, times_s = LaneDetector.load(weights, device), []
-    for index in range(WARM_UP_FRAMES):
-        begun_s = time.monotonic()
-        detector(images[index % len(images)], horizon_px)
-        times_s.append(time.monotonic() - begun_s)
-        time.sleep(max(0.0, 1 / rate_hz - times_s[-1]))
-    return detector.runtime, times_s
+def time_steps(
+    message: Any, detector: LaneDetector, horizon_px: float | None, rate_hz: float
+) -> tuple[float, float]:
+    """Decoding's time and the detector's. It then pauses as the node does, which slows the next call."""
+    begun_s = time.monotonic()
+    image = decode_message(message)
+    decoded_s = time.monotonic()
+    detector(image, horizon_px)
+    ended_s = time.monotonic()
+    time.sleep(max(0.0, begun_s + 1 / rate_hz - ended_s))
+    return decoded_s - begun_s, ended_s - decoded_s
 
 
 def spread(times_s: Sequence[float]) -> str:

@@ -5,7 +5,6 @@ python benchmarks/road_accuracy.py [--weights FILE] [--seeds 111 112] [--video F
 
 import json
 import math
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -28,15 +27,13 @@ SAME_LINE_M = 1.0
 EGO_FIELDS = ("offset_m", "heading_rad", "curvature_per_m", "width_m")
 
 
-def measure_drives(
-    detect: Detect, drives: Iterable[Drive], config: PipelineConfig, snap: bool = True
-) -> dict[str, float]:
+def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConfig) -> dict[str, float]:
     """95th percentiles of the absolute errors. What is missed counts as an infinite error, except among
     the outer lines, whose found share is given instead."""
     errors: dict[str, list[float]] = defaultdict(list)
     switched_at: list[int] = []
     for drive in drives:
-        pipeline = LanePipeline(detect, config, snap=snap)
+        pipeline = LanePipeline(detect, config)
         pipeline.set_camera(drive.camera)
         pipeline.set_mounting(drive.mounting)
         ids: dict[int, int] = {}
@@ -69,30 +66,15 @@ def measure_drives(
 
 
 def measure_video(
-    detect: Detect, frames: Iterable[Frame], snap: bool = True
+    detect: Detect, frames: Iterable[Frame], config: PipelineConfig
 ) -> dict[str, dict[str, float | None]]:
     """The stability of an uncalibrated video's ego lines, as detected and as tracked."""
-    pipeline, detected, tracked = LanePipeline(detect, snap=snap), StabilityMeter(), StabilityMeter()
+    pipeline, detected, tracked = LanePipeline(detect, config), StabilityMeter(), StabilityMeter()
     for frame in frames:
         result = pipeline.process(frame.image, frame.stamp_ns / 1e9)
         detected.add(result.detections)
         tracked.add(result.lanes)
     return {"detected": detected.result().as_dict(), "tracked": tracked.result().as_dict()}
-
-
-def pipeline_cpu_ms(detect: Detect, drive: Drive) -> float:
-    """CPU time per frame beyond the detector, with metric output."""
-    detections: list[Lane] = []
-    pipeline = LanePipeline(lambda _image, _horizon_px: detections)
-    pipeline.set_camera(drive.camera)
-    pipeline.set_mounting(drive.mounting)
-    spent_s = 0.0
-    for frame in drive:
-        detections = detect(frame.image, drive.camera.horizon_px(drive.mounting))
-        start_s = time.thread_time()
-        pipeline.process(frame.image, frame.stamp_s)
-        spent_s += time.thread_time() - start_s
-    return spent_s / len(drive) * 1e3
 
 
 def _y_m(lane: GroundLane, x_m: float) -> float:
@@ -125,12 +107,11 @@ def main(
         refine_pitch: Turn it off to see what it is worth.
         snap: Move lines onto the paint. Turn it off to measure the network and the tracker alone.
     """
-    detector = LaneDetector.load(weights)
+    detector, config = LaneDetector.load(weights), PipelineConfig(refine_pitch=refine_pitch, snap=snap)
     drives = (Drive(seed, frames) for seed in seeds)
     figures = {
-        "synthetic_drives": measure_drives(detector, drives, PipelineConfig(refine_pitch=refine_pitch), snap),
-        "pipeline_cpu_ms": pipeline_cpu_ms(detector, Drive(seeds[0], 100)),
-        "video": measure_video(detector, open_frames(video), snap) if video else None,
+        "synthetic_drives": measure_drives(detector, drives, config),
+        "video": measure_video(detector, open_frames(video), config) if video else None,
     }
     print(json.dumps(figures, indent=2))
 

@@ -1,7 +1,6 @@
 """Between rclpy's messages and the values of tpdnet_core."""
 
 import array
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,6 @@ from std_msgs.msg import Header
 
 from tpdnet_core.lane import Image
 from tpdnet_core.road.camera import Camera
-
-
-class MessageTypes(dict[str, Any]):
-    """rosidl's message classes by "package/msg/Name", imported on first use."""
-
-    def __missing__(self, name: str) -> Any:
-        package, _, kind = name.split("/")
-        return self.setdefault(name, getattr(import_module(f"{package}.msg"), kind))
 
 
 def header_at(stamp_ns: int, frame_id: str) -> Header:

@@ -4,7 +4,6 @@ import argparse
 import itertools
 import math
 import os
-import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -13,13 +12,12 @@ from pathlib import Path
 from rclpy.node import Node
 from tqdm import tqdm
 
-from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.frame import NS_PER_S, Frame, FrameSource
 from tpdnet_core.media.sources import open_frames
 from tpdnet_core.synthetic.drive import Drive
 from tpdnet_ros.conversions import pinhole_info
 from tpdnet_ros.player import Playback, Player
-from tpdnet_ros.process import ros_context, stop_requests
+from tpdnet_ros.process import exit_status, ros_context, stop_requests
 from tpdnet_ros.replay import report
 from tpdnet_ros.sandbox import check_exit, private_network, running_node
 
@@ -76,14 +74,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("footage", nargs="?", type=Path, help="a video, a bag or a folder of images")
     footage = parser.parse_args().footage
-    try:
-        demo(footage and footage.expanduser())
-    except (TpdnetError, OSError) as error:
-        print(f"demo: error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    return 0
+    return exit_status("demo", lambda: demo(footage and footage.expanduser()))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,8 @@ class Exchange:
 class Feeder:
     """A context manager. It listens on its own thread, so that latency excludes the caller's work."""
 
-    def __init__(self, node: Node, stop: threading.Event) -> None:
+    def __init__(self, node: Node, stop: threading.Event, kind: type = ImageMessage) -> None:
+        """`kind` is Image or CompressedImage."""
         self._node, self._stop = node, stop
         self.tally = Tally()
         self._changed = threading.Condition()
@@ -52,7 +53,7 @@ class Feeder:
         self._lanes = node.create_subscription(LaneArray, "lane_detector/lanes", self._on_lanes, 100)
         node.create_subscription(TopologyDiagnostics, "lane_detector/topology", self.tally.add_topology, 100)
         node.create_subscription(Road, "lane_detector/road", self.tally.add_road, 100)
-        self._images = node.create_publisher(ImageMessage, "image", 5)
+        self._images = node.create_publisher(kind, "image", 5)
         self._infos = node.create_publisher(CameraInfo, "camera_info", 5)
         self._transforms = node.create_publisher(TFMessage, "/tf_static", STATIC_QOS)
         self._clock = node.create_publisher(Clock, "/clock", 1)
@@ -91,7 +92,7 @@ class Feeder:
         """Publish /clock."""
         self._clock.publish(Clock(clock=stamp))
 
-    def send(self, message: ImageMessage, camera_info: Any = None, image: Image | None = None) -> None:
+    def send(self, message: Any, camera_info: Any = None, image: Image | None = None) -> None:
         """Publish a frame. `image` is only kept for the caller."""
         if camera_info is not None:
             self._infos.publish(camera_info_message(camera_info, message.header))

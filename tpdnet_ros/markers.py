@@ -1,10 +1,10 @@
 """The road as RViz markers."""
 
+from geometry_msgs.msg import Point
 from rclpy.duration import Duration
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from tpdnet_core.inference.messages import MessageBuilder
 from tpdnet_core.lane import LaneType
 from tpdnet_core.media.overlay import COLOURS
 from tpdnet_core.road.result import Road
@@ -13,9 +13,7 @@ _LINE_WIDTH_M = 0.15
 _PREDICTED_ALPHA = 0.35
 
 
-def road_markers(
-    road: Road | None, header: Header, builder: MessageBuilder, lifetime_s: float
-) -> MarkerArray:
+def road_markers(road: Road | None, header: Header, lifetime_s: float) -> MarkerArray:
     """Markers that replace all earlier ones, and expire if no others follow. Colours are the overlay's."""
     markers = [Marker(header=header, action=Marker.DELETEALL)]
     if road is None:
@@ -23,7 +21,8 @@ def road_markers(
     lifetime = Duration(seconds=lifetime_s).to_msg()
     for order, lane in enumerate(road.lanes):
         blue, green, red = (value / 255 for value in COLOURS[(lane.track_id or order) % len(COLOURS)])
-        points, dashed = builder.points(lane.points_m, road), lane.type == LaneType.DASHED
+        points = [Point(x=x, y=y, z=float(road.ground_z_m)) for x, y in lane.points_m.tolist()]
+        dashed = lane.type == LaneType.DASHED
         marker = Marker(
             header=header,
             ns="lanes",

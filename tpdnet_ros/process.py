@@ -1,9 +1,10 @@
-"""What every program of this package does around its work: signals, memory and rclpy's context."""
+"""What every program of this package does around its work: errors, signals, memory and rclpy's context."""
 
 import ctypes
 import signal
+import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import rclpy
@@ -13,6 +14,18 @@ from tpdnet_core.errors import TpdnetError
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def exit_status(program: str, work: Callable[[], None]) -> int:
+    """Do the work. An error that users are meant to read is printed as one line."""
+    try:
+        work()
+    except (TpdnetError, OSError) as error:
+        print(f"{program}: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0
 
 
 @contextmanager

@@ -2,9 +2,10 @@
 
 import time
 from dataclasses import dataclass
+from typing import Any
 
 from rclpy.impl.rcutils_logger import RcutilsLogger
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.detector import LaneDetector
@@ -22,7 +23,8 @@ LOG_PERIOD_S = 5.0
 class Job:
     """An image, and all that held when it arrived: the worker shares nothing else with the executor."""
 
-    message: Image | CompressedImage
+    message: Any
+    """With the fields of Image or CompressedImage."""
     received_s: float
     settings: Settings
     camera_info: CameraInfo | None
@@ -41,6 +43,7 @@ class FrameProcessor:
         )
         self._stored_confidence = self._detector.confidence
         self._pipeline = LanePipeline(self._detector, settings.pipeline_config())
+        self._camera_info: CameraInfo | None = None
         self.runtime = self._detector.runtime
 
     def reset(self) -> None:
@@ -69,11 +72,16 @@ class FrameProcessor:
         )
         if confidence != self._detector.confidence:
             self._detector.confidence = confidence
-        if job.camera_info is not None:
+        if job.camera_info is not self._camera_info and job.camera_info is not None:
+            self._camera_info = job.camera_info
             self._pipeline.set_camera_info(job.camera_info)
         self._pipeline.set_mounting(job.mounting, job.no_mounting_reason)
-        result = self._pipeline.process(image, header.stamp.sec + header.stamp.nanosec * 1e-9)
-        self._outputs.publish_result(result, header)
+        result = self._pipeline.process(
+            image,
+            header.stamp.sec + header.stamp.nanosec * 1e-9,
+            on_lanes=lambda lanes: self._outputs.publish_lanes(lanes, image, header),
+        )
+        self._outputs.publish_measurements(result, header)
         now_s = time.monotonic()
         health.answered(now_s, now_s - job.received_s, result, settings)
         self._outputs.publish_pictures(result, image, header, settings.stale_after_s)

@@ -1,7 +1,6 @@
 """`ros2 run tpdnet_ros replay`."""
 
 import math
-import signal
 import sys
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import refuse_existing
 from tpdnet_core.media.sources import open_frames
 from tpdnet_ros.player import Playback, Player
-from tpdnet_ros.process import ros_context, stop_requests
+from tpdnet_ros.process import exit_status, ros_context, stop_requests
 
 
 def replay(
@@ -61,12 +60,9 @@ def report(player: Player) -> None:
 
 def main() -> int:
     """Return the exit status."""
-    try:
+
+    def run() -> None:
         with ros_context(sys.argv):
             tyro.cli(replay, args=remove_ros_args(sys.argv)[1:], prog="ros2 run tpdnet_ros replay")
-    except (TpdnetError, OSError) as error:
-        print(f"replay: error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    return 0
+
+    return exit_status("replay", run)

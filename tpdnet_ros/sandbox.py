@@ -1,5 +1,6 @@
 """The built node in a ROS network of its own, for the demo, the tests and the benchmark."""
 
+import json
 import os
 import random
 import shutil
@@ -11,7 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import yaml
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 
 from tpdnet_core.errors import TpdnetError
@@ -61,10 +61,7 @@ def running_node(namespace: str, parameters: Mapping[str, Any], **popen: Any) ->
     """The node as a child process, until the block ends."""
     arguments = ["--ros-args", "-r", f"__ns:={namespace}"]
     for name, value in parameters.items():
-        arguments += [
-            "-p",
-            f"{name}:={yaml.safe_dump([value], default_flow_style=True, width=10**6).strip()[1:-1]}",
-        ]
+        arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     with subprocess.Popen([*program("lane_detector"), *arguments], **popen) as process:
         try:
             yield process

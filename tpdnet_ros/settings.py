@@ -43,6 +43,7 @@ class Settings(BaseModel):
     )
 
     tracking: bool = _pipeline("tracking", "Give ids, smooth, and bridge gaps")
+    snap: bool = _pipeline("snap", "Move lines onto the paint next to them before they are tracked")
     smoothing_s: float = _pipeline("smoothing_s", "Time constant of the smoothing; 0: none")
     max_gap_s: float = _pipeline("max_gap_s", "How long an unseen line is still given, as predicted")
     rectified: bool = _pipeline("rectified", "The images are rectified: use CameraInfo's P, not K and D")

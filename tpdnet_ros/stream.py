@@ -1,7 +1,7 @@
 """What exists only while the node is active: its subscriptions, its worker and their health."""
 
 import time
-from functools import partial
+from functools import lru_cache, partial
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -12,9 +12,13 @@ from tpdnet_core.road.mounting import Mounting
 from tpdnet_ros.health import Health
 from tpdnet_ros.parameters import Parameters
 from tpdnet_ros.processor import FrameProcessor, Job
+from tpdnet_ros.settings import Settings
 from tpdnet_ros.subscription import MatchedSubscription
 from tpdnet_ros.transforms import TransformListener
+from tpdnet_ros.wire import from_bytes
 from tpdnet_ros.worker import NewestWorker
+
+_stated_mounting = lru_cache(maxsize=1)(Settings.mounting)
 
 
 class Stream:
@@ -28,7 +32,7 @@ class Stream:
         self._transforms = TransformListener(node)
         self._infos = MatchedSubscription(node, "camera_info", [CameraInfo], self._on_info, latched=True)
         self._images = MatchedSubscription(
-            node, "image", [Image, CompressedImage], self._on_image, parameters.current.image_qos
+            node, "image", [Image, CompressedImage], self._on_image, parameters.current.image_qos, raw=True
         )
         processor.reset()
         self._worker: NewestWorker[Job] = NewestWorker(partial(processor.process, health=self._health))
@@ -65,18 +69,22 @@ class Stream:
     def _on_info(self, message: CameraInfo) -> None:
         self._camera_info = message
 
-    def _on_image(self, message: Image | CompressedImage) -> None:
+    def _on_image(self, data: bytes, type_name: str) -> None:
         now_s = time.monotonic()
         self._health.received(now_s)
+        try:
+            message = from_bytes(data, type_name)
+        except TpdnetError as error:
+            self._health.lost(now_s, "rejected", str(error))
+            return
         mounting, reason = self._mounting(message.header.frame_id)
-        if self._worker.offer(
-            Job(message, now_s, self._parameters.current, self._camera_info, mounting, reason)
-        ):
+        job = Job(message, now_s, self._parameters.current, self._camera_info, mounting, reason)
+        if self._worker.offer(job):
             self._health.lost(now_s, "dropped")
 
     def _mounting(self, camera_frame: str) -> tuple[Mounting | None, str]:
         settings = self._parameters.current
-        if (mounting := settings.mounting()) is not None:
+        if (mounting := _stated_mounting(settings)) is not None:
             return mounting, ""
         if self._camera_info is None:
             return None, f"it is expected on {self._infos.name}"

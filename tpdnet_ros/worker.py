@@ -15,7 +15,7 @@ class NewestWorker(Generic[Item]):
         self._work = work
         self._changed = threading.Condition()
         self._waiting: Item | None = None
-        self._closed = False
+        self._closed = self._busy = False
         self._thread = threading.Thread(target=self._run, name="lane_worker")
         self._thread.start()
 
@@ -24,6 +24,8 @@ class NewestWorker(Generic[Item]):
         with self._changed:
             displaced, self._waiting = self._waiting is not None, item
             self._changed.notify()
+            # Only one thread runs Python at a time: let an idle worker go first.
+            self._changed.wait_for(lambda: self._busy or self._waiting is None or self._closed)
         return displaced
 
     def close(self) -> None:
@@ -39,6 +41,8 @@ class NewestWorker(Generic[Item]):
 
     def _take(self) -> Item | None:
         with self._changed:
+            self._busy = False
             self._changed.wait_for(lambda: self._closed or self._waiting is not None)
-            item, self._waiting = self._waiting, None
+            item, self._waiting, self._busy = self._waiting, None, True
+            self._changed.notify()
             return None if self._closed else item

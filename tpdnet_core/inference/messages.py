@@ -1,7 +1,7 @@
 """A frame's result as tpdnet_ros messages, and back. The node and the bag tools share it; it needs no ROS."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -35,38 +35,34 @@ DEFINITIONS = {f"tpdnet_ros/msg/{name}": text.replace("; ", "\n") + "\n" for nam
 
 
 class MessageBuilder:
-    """Builds messages from classes that `types` gives by "package/msg/Name": rosidl's or those of rosbags."""
+    """Builds messages from the classes of a rosbags typestore that holds DEFINITIONS."""
 
     def __init__(self, types: Mapping[str, Any]) -> None:
         self._types = types
 
     def outputs(self, result: FrameResult, header: Any, vehicle_frame: str) -> dict[str, Any]:
         """The messages of one frame, by their key in OUTPUTS. `header` is the image's."""
-        return dict(self.in_turn(result, header, vehicle_frame))
+        lanes = self.lane_array(result.lanes, result.width, result.height, header)
+        return {"lanes": lanes, **self.measurements(result, header, vehicle_frame)}
 
-    def in_turn(self, result: FrameResult, header: Any, vehicle_frame: str) -> Iterator[tuple[str, Any]]:
-        """The items of `outputs`, each built when asked for, so that the lanes do not wait for the rest."""
-        yield "lanes", self.lane_array(result.lanes, result.width, result.height, header)
-        yield "topology", self.topology(result, header)
+    def measurements(self, result: FrameResult, header: Any, vehicle_frame: str) -> dict[str, Any]:
+        """All of `outputs` but the lanes."""
+        messages = {"topology": self._topology(result, header)}
         if result.road is not None:
-            on_vehicle = self.vehicle_header(header, vehicle_frame)
-            yield "road", self.road(result.road, on_vehicle)
-            yield "centerline", self.centerline(result.road, on_vehicle)
-
-    def vehicle_header(self, header: Any, vehicle_frame: str) -> Any:
-        """The header of metric output: the image's stamp, in the vehicle frame."""
-        return self._types["std_msgs/msg/Header"](stamp=header.stamp, frame_id=vehicle_frame)
+            on_vehicle = self._types["std_msgs/msg/Header"](stamp=header.stamp, frame_id=vehicle_frame)
+            messages["road"] = self._road(result.road, on_vehicle)
+            messages["centerline"] = self._centerline(result.road, on_vehicle)
+        return messages
 
     def lane_array(self, lanes: list[Lane], width: int, height: int, header: Any) -> Any:
         """A LaneArray."""
         pixel, line = self._types["tpdnet_ros/msg/Pixel"], self._types["tpdnet_ros/msg/Lane"]
         lines = [
-            line(points=[pixel(x=x, y=y) for x, y in lane.points.astype(float).tolist()], **_line(lane))
-            for lane in lanes
+            line(points=[pixel(x=x, y=y) for x, y in lane.points.tolist()], **_line(lane)) for lane in lanes
         ]
         return self._types[LANE_ARRAY](header=header, width=width, height=height, lanes=lines)
 
-    def topology(self, result: FrameResult, header: Any) -> Any:
+    def _topology(self, result: FrameResult, header: Any) -> Any:
         """A TopologyDiagnostics."""
         counts = result.topology
         return self._types[TOPOLOGY](
@@ -82,15 +78,15 @@ class MessageBuilder:
             crossing=result.crossing,
         )
 
-    def road(self, road: Road, header: Any) -> Any:
-        """A Road. `header` is from `vehicle_header`."""
+    def _road(self, road: Road, header: Any) -> Any:
+        """A Road. `header` names the vehicle frame."""
         line = self._types["tpdnet_ros/msg/GroundLane"]
-        lines = [line(points=self.points(lane.points_m, road), **_line(lane)) for lane in road.lanes]
+        lines = [line(points=self._points(lane.points_m, road), **_line(lane)) for lane in road.lanes]
         return self._types[ROAD](
-            header=header, lanes=lines, ego=self._ego(road.ego), camera_pitch_rad=float(road.pitch_rad)
+            header=header, lanes=lines, ego=self._ego(road.ego), camera_pitch_rad=road.pitch_rad
         )
 
-    def centerline(self, road: Road, header: Any) -> Any:
+    def _centerline(self, road: Road, header: Any) -> Any:
         """A nav_msgs/Path whose poses point along the ego lane; without one, it is empty."""
         if road.ego is None:
             return self._types[PATH](header=header, poses=[])
@@ -103,17 +99,17 @@ class MessageBuilder:
         ]
         poses = [
             stamped(header=header, pose=pose(position=point, orientation=turn))
-            for point, turn in zip(self.points(road.ego.centerline_m, road), turns, strict=True)
+            for point, turn in zip(self._points(road.ego.centerline_m, road), turns, strict=True)
         ]
         return self._types[PATH](header=header, poses=poses)
 
-    def points(self, points_m: FloatArray, road: Road) -> list[Any]:
+    def _points(self, points_m: FloatArray, road: Road) -> list[Any]:
         """geometry_msgs/Points for (n, 2) x and y on `road`'s ground."""
-        point, z_m = self._types["geometry_msgs/msg/Point"], float(road.ground_z_m)
-        return [point(x=x, y=y, z=z_m) for x, y in points_m.tolist()]
+        point = self._types["geometry_msgs/msg/Point"]
+        return [point(x=x, y=y, z=road.ground_z_m) for x, y in points_m.tolist()]
 
     def _ego(self, ego: EgoLane | None) -> Any:
-        numbers = {name: float(getattr(ego, name)) if ego else math.nan for name in _EGO_NUMBERS}
+        numbers = {name: getattr(ego, name, math.nan) for name in _EGO_NUMBERS}
         return self._types["tpdnet_ros/msg/EgoLane"](
             valid=ego is not None, predicted=bool(ego and ego.predicted), **numbers
         )
@@ -133,11 +129,5 @@ def read_lanes(message: Any) -> list[Lane]:
 
 
 def _line(lane: Lane | GroundLane) -> dict[str, Any]:
-    """The fields that Lane and GroundLane share. rosidl accepts no numpy scalar."""
-    return {
-        "confidence": float(lane.confidence),
-        "track_id": int(lane.track_id),
-        "position": int(lane.position),
-        "type": int(lane.type),
-        "predicted": bool(lane.predicted),
-    }
+    """The fields that Lane and GroundLane share."""
+    return {name: getattr(lane, name) for name in ("confidence", "track_id", "position", "type", "predicted")}

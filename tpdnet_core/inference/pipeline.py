@@ -25,6 +25,7 @@ MAX_STEP_S = 1.0
 _NOMINAL_STEP_S = 1 / 30
 _MIN_STEP_S = 1 / 250
 _NO_MOUNTING = "the camera's mounting is unknown"
+_NO_ROAD_IN_VIEW = "by its calibration and mounting, the camera sees no road: the horizon is at the bottom"
 SETTING_RANGES = {"smoothing_s": (0, 1), "max_gap_s": (0, 2), "max_lane_width_m": (0.05, 20)}
 
 
@@ -44,6 +45,8 @@ class PipelineConfig:
     """Correct the mounting's pitch in every frame from the lanes."""
     max_lane_width_m: float = 5.5
     """Lines further apart are no ego lane, 0.05 to 20."""
+    snap: bool = True
+    """Move lines onto the paint next to them before they are tracked."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in SETTING_RANGES.items():
@@ -77,19 +80,11 @@ class LanePipeline:
     """Detects, tracks and measures the lanes of one camera. Not thread-safe."""
 
     def __init__(
-        self,
-        detector: Callable[[Image, float | None], list[Lane]],
-        config: PipelineConfig | None = None,
-        *,
-        snap: bool = True,
+        self, detector: Callable[[Image, float | None], list[Lane]], config: PipelineConfig | None = None
     ) -> None:
-        """`detector` is a LaneDetector, or any function of an image and its horizon's row.
-
-        With `snap`, lines are moved onto the paint next to them before they are tracked.
-        """
+        """`detector` is a LaneDetector, or any function of an image and its horizon's row."""
         self._config = config or PipelineConfig()
         self._detector = detector
-        self._snap = snap
         self._tracker = LaneTracker(self._config.smoothing_s, self._config.max_gap_s)
         self._estimator = RoadEstimator(self._config.refine_pitch, self._config.max_lane_width_m)
         self._camera: Camera | None = None
@@ -125,19 +120,26 @@ class LanePipeline:
         self._stamp_s: float | None = None
         self._time_s = 0.0
 
-    def process(self, image: Image, stamp_s: float) -> FrameResult:
-        """Run on a BGR image. If the detector raises, so does this, and nothing has changed."""
+    def process(
+        self, image: Image, stamp_s: float, on_lanes: Callable[[list[Lane]], None] | None = None
+    ) -> FrameResult:
+        """Run on a BGR image. If the detector raises, so does this, and nothing has changed.
+
+        `on_lanes` gets the result's `lanes` ahead of the topology and the metres.
+        """
         height, width = image.shape[:2]
         view, no_road_reason = self._view(width, height)
         horizon_px, centre_slope = _bearings(*view) if view else (None, 0.0)
         detections = self._detector(image, horizon_px)
         step_s = self._advance(stamp_s, (width, height))
         if self._config.tracking:
-            lanes = snap_to_paint(image, detections) if self._snap else detections
+            lanes = snap_to_paint(image, detections) if self._config.snap else detections
             lanes = self._tracker.update(lanes, step_s, width, height, centre_slope)
         else:
             lanes = with_positions(detections, centre_slope)
             self._estimator.reset()
+        if on_lanes:
+            on_lanes(lanes)
         topology = topology_counts(detections, width, height)
         return FrameResult(
             width=width,
@@ -165,11 +167,8 @@ class LanePipeline:
             reasons.append(self._no_mounting_reason)
         if camera is None or self._mounting is None:
             return None, "; ".join(reasons)
-        if camera.horizon_px(self._mounting) > 0.9 * height:
-            return (
-                None,
-                "by its calibration and mounting, the camera sees no road: the horizon is at the bottom",
-            )
+        if _bearings(camera, self._mounting)[0] > 0.9 * height:
+            return None, _NO_ROAD_IN_VIEW
         return (camera, self._mounting), ""
 
     def _advance(self, stamp_s: float, size: tuple[int, int]) -> float:

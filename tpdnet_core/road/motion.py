@@ -7,8 +7,10 @@ line moves with the seen ones, and one bad detection cannot send its line flying
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from tpdnet_core.lane import FloatArray
 
@@ -18,7 +20,7 @@ _LAG_WIDTHS = 0.006
 """A lasting error of this size doubles the filter's pace."""
 _LAG_S = 0.15
 _COAST_S = 0.15
-_RIDGE = 1e-3
+_RIDGE = 1e-3 * np.eye(4)
 _BEND_DEPTH = 0.03
 _SLOPE_POINTS = 3
 
@@ -51,11 +53,11 @@ class SharedMotion:
             1 / ((_NOISE_WIDTHS * width) ** 2 * (len(errors) + modes[:, 3] @ modes[:, 3]) + errors @ errors)
             for modes, errors in seen
         ]
-        total = sum(weight * len(errors) for weight, (_, errors) in zip(weights, seen, strict=True))
         modes, errors = (np.concatenate(part) for part in zip(*seen, strict=True))
-        weighted = modes.T * (np.repeat(weights, [len(line) for line, _ in seen]) / total)
+        point_weights = np.array(weights).repeat([len(line) for line, _ in seen])
+        weighted = modes.T * (point_weights / point_weights.sum())
         gram = weighted @ modes
-        shared = np.linalg.solve(gram + _RIDGE * np.eye(4), weighted @ errors)
+        shared = dposv(gram + _RIDGE, weighted @ errors)[1]
         if not self._smoothing_s:
             return shared, 1.0
         self._lag += (shared - self._lag) * -math.expm1(-step_s / _LAG_S)
@@ -67,10 +69,16 @@ class SharedMotion:
 
 def line_modes(xs: FloatArray, ys: FloatArray, horizon_px: float, height: int) -> FloatArray:
     """(n, 4): how each x of a line, top first, moves with each mode."""
-    modes = np.ones((len(ys), 4))
+    modes, (above, below) = np.empty((len(ys), 4)), _neighbours(len(ys))
+    modes[:, 0] = 1
     modes[:, 1] = depth = np.maximum(ys - horizon_px, 0) / max(height - horizon_px, 1)
     modes[:, 2] = _BEND_DEPTH / (_BEND_DEPTH + depth)
-    index = np.arange(len(ys))
-    above, below = np.maximum(index - _SLOPE_POINTS, 0), np.minimum(index + _SLOPE_POINTS, len(ys) - 1)
     modes[:, 3] = (xs[below] - xs[above]) / np.maximum(ys[below] - ys[above], 1)
     return modes
+
+
+@lru_cache
+def _neighbours(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each point of a line, the two between which its slope is taken."""
+    index = np.arange(count)
+    return np.maximum(index - _SLOPE_POINTS, 0), np.minimum(index + _SLOPE_POINTS, count - 1)

@@ -1,11 +1,11 @@
 """Where the camera sits on the vehicle. Axes follow REP 103: x forward, y left, z up."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray
@@ -54,13 +54,6 @@ class Mounting:
                 )
 
     @classmethod
-    def from_transform(
-        cls, translation: Sequence[float], quaternion: Sequence[float], ground_z_m: float = 0.0
-    ) -> "Mounting":
-        """From the camera frame's pose in the vehicle frame: x, y, z, and a quaternion x, y, z, w."""
-        return cls.from_matrix(pose_matrix(translation, quaternion), ground_z_m)
-
-    @classmethod
     def from_matrix(cls, pose: FloatArray, ground_z_m: float = 0.0) -> "Mounting":
         """From the camera frame's (4, 4) pose in the vehicle frame.
 
@@ -84,12 +77,8 @@ class Mounting:
     @cached_property
     def rotation(self) -> FloatArray:
         """(3, 3): takes directions from the optical frame to the vehicle frame."""
-        angles = np.array([self.roll_rad, self.pitch_rad, self.yaw_rad])
-        (cr, cp, cy), (sr, sp, sy) = np.cos(angles), np.sin(angles)
-        roll = np.array([[1, 0, 0], [0, cr, -sr], [0, sr, cr]])
-        pitch = np.array([[cp, 0, sp], [0, 1, 0], [-sp, 0, cp]])
-        yaw = np.array([[cy, -sy, 0], [sy, cy, 0], [0, 0, 1]])
-        return yaw @ pitch @ roll @ BODY_FROM_OPTICAL
+        body = Rotation.from_euler("xyz", [self.roll_rad, self.pitch_rad, self.yaw_rad])
+        return body.as_matrix() @ BODY_FROM_OPTICAL
 
     @property
     def position_m(self) -> FloatArray:
@@ -100,16 +89,3 @@ class Mounting:
         """(..., 3) directions in the vehicle frame to the (..., 2) x and y that they hit; NaN if none."""
         down = np.where(rays[..., 2:] < -1e-9, -rays[..., 2:], np.nan)
         return rays[..., :2] * (self.height_m / down) + (self.x_m, self.y_m)
-
-
-def pose_matrix(translation: Sequence[float], quaternion: Sequence[float]) -> FloatArray:
-    """The (4, 4) matrix of a translation x, y, z and a quaternion x, y, z, w."""
-    norm = math.hypot(*quaternion)
-    if not 0.9 < norm < 1.1:
-        raise TpdnetError(f"the transform's quaternion has length {norm:.3g}, so it is no rotation")
-    x, y, z, w = (value / norm for value in quaternion)
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    pose = np.eye(4)
-    pose[:3, :3] += 2 * w * cross + 2 * cross @ cross
-    pose[:3, 3] = translation
-    return pose

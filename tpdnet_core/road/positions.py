@@ -28,4 +28,8 @@ def with_positions(lanes: Sequence[Lane], centre_slope: float = 0.0) -> list[Lan
         near_slope(lane.points) + _HYSTERESIS_HEIGHTS * max(-1, min(lane.position, 1)) < centre_slope
         for lane in lanes
     )
-    return [replace(lane, position=i - on_left + (i >= on_left)) for i, lane in enumerate(lanes)]
+    positions = [*range(-on_left, 0), *range(1, len(lanes) - on_left + 1)]
+    return [
+        lane if lane.position == position else replace(lane, position=position)
+        for lane, position in zip(lanes, positions, strict=True)
+    ]

@@ -41,11 +41,11 @@ class _Track:
 
     @property
     def points(self) -> FloatArray:
-        return np.stack([self.xs, self.ys], axis=1)[::-1]
+        return np.array([self.xs, self.ys]).T[::-1]
 
     @classmethod
     def of(cls, lane: Lane) -> "_Track":
-        xs, ys = lane.points[np.argsort(lane.points[:, 1], kind="stable")].T.astype(float)
+        xs, ys = lane.points[lane.points[:, 1].argsort(kind="stable")].T.astype(float)
         votes: dict[LaneType, float] = {} if lane.type == LaneType.UNKNOWN else {lane.type: lane.confidence}
         return cls(ys, xs, lane.confidence, votes)
 

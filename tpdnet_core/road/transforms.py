@@ -1,12 +1,14 @@
 """Static transforms, composed into the camera's mounting."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.road.mounting import Mounting, pose_matrix
+from tpdnet_core.road.mounting import Mounting
 
 
 class StaticTransforms:
@@ -53,7 +55,16 @@ class StaticTransforms:
         """(4, 4): the path's first frame in the parent of its last."""
         pose = np.eye(4)
         for frame in path:
-            transform = self._to_parent[frame].transform
-            t, q = transform.translation, transform.rotation
-            pose = pose_matrix((t.x, t.y, t.z), (q.x, q.y, q.z, q.w)) @ pose
+            pose = _matrix(self._to_parent[frame].transform) @ pose
         return pose
+
+
+def _matrix(transform: Any) -> np.ndarray:
+    """(4, 4), from an object with Transform's fields."""
+    t, q = transform.translation, transform.rotation
+    norm = math.hypot(q.x, q.y, q.z, q.w)
+    if not 0.9 < norm < 1.1:
+        raise TpdnetError(f"the transform's quaternion has length {norm:.3g}, so it is no rotation")
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix(), (t.x, t.y, t.z)
+    return pose

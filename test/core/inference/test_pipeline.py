@@ -118,3 +118,10 @@ def test_without_tracking_there_are_positions_and_metres_but_no_ids():
 def test_settings_out_of_range_are_named(setting):
     with pytest.raises(TpdnetError, match=next(iter(setting))):
         PipelineConfig(**setting)
+
+
+def test_the_lanes_are_handed_on_before_the_metres_are_worked_out(monkeypatch):
+    (pipeline, _), early = calibrated(), []
+    assert pipeline.process(IMAGE, 0, early.extend).lanes == early and len(early) == 2
+    monkeypatch.setattr("tpdnet_core.road.estimator.RoadEstimator.update", lambda *_: len(early))
+    assert pipeline.process(IMAGE, 0.1, early.extend).road == 4

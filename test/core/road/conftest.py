@@ -19,7 +19,7 @@ class Rig:
     ):
         self.camera, self.mounting, self.fps, self.noise_px = camera, mounting, fps, noise_px
         self.pipeline = LanePipeline(
-            lambda image, horizon_px: self.detections, PipelineConfig(**config), snap=False
+            lambda image, horizon_px: self.detections, PipelineConfig(snap=False, **config)
         )
         if calibrated:
             self.pipeline.set_camera(camera)

@@ -6,7 +6,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from tpdnet_core import TpdnetError
-from tpdnet_core.road.mounting import Mounting
 from tpdnet_core.road.transforms import StaticTransforms
 
 OPTICAL = (-np.pi / 2, 0, -np.pi / 2)
@@ -32,7 +31,8 @@ def test_optical_and_body_frames_give_the_same_mounting():
         body = Rotation.from_euler("xyz", rpy)
         optical = body * Rotation.from_euler("xyz", OPTICAL)
         for rotation in (body, optical):
-            mounting = Mounting.from_transform((1.5, -0.2, 1.1), rotation.as_quat(), ground_z_m=-0.3)
+            transforms = tree(link("base_link", "camera", (1.5, -0.2, 1.1), rotation.as_euler("xyz")))
+            mounting = transforms.mounting("base_link", "camera", ground_z_m=-0.3)
             np.testing.assert_allclose(astuple(mounting), (1.4, *rpy, 1.5, -0.2, -0.3), atol=1e-9)
             np.testing.assert_allclose(mounting.rotation, optical.as_matrix(), atol=1e-9)
 
@@ -75,5 +75,7 @@ def test_unusable_transforms_are_refused_with_the_reason(links, reason):
 def test_no_frame_id_and_no_quaternion():
     with pytest.raises(TpdnetError, match="frame_id"):
         tree().mounting("base_link", "")
+    unset = link("base_link", "camera")
+    unset.transform.rotation.w = 0
     with pytest.raises(TpdnetError, match="quaternion"):
-        Mounting.from_transform((0, 0, 1), (0, 0, 0, 0))
+        tree(unset).mounting("base_link", "camera")

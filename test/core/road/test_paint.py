@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from tpdnet_core import Lane
-from tpdnet_core.inference.pipeline import LanePipeline
+from tpdnet_core.inference.pipeline import LanePipeline, PipelineConfig
 from tpdnet_core.road.paint import snap_to_paint
 
 DEPTHS = np.linspace(399, 30, 40)
@@ -45,6 +45,13 @@ def test_without_paint_nothing_moves():
     detected, image = [line(-1.2), line(1.3)], road()
     image[:, :300] = 220  # an edge is no stripe
     assert error_px(snap_to_paint(image, detected), detected) < 0.5
+
+
+def test_without_snapping_lines_are_still_tracked():
+    detected = [line(-1.2, shift_px=9), line(1.3, shift_px=9)]
+    pipeline = LanePipeline(lambda *_: detected, PipelineConfig(snap=False))
+    lanes = pipeline.process(road(line(-1.2), line(1.3)), 0).lanes
+    assert [lane.track_id for lane in lanes] == [1, 2] and error_px(lanes, detected) < 1e-6
 
 
 def test_the_pipeline_tracks_snapped_lines_and_keeps_the_detections():

@@ -24,7 +24,7 @@ def detector():
 def test_a_drive_with_exact_lines(benchmark):
     drive = Drive(201, frames=60, fps=10, width=320, height=180)
     labels = iter([[Lane(lane.points) for lane in frame.lanes] for frame in drive])
-    figures = benchmark["measure_drives"](lambda *_: next(labels), [drive], PipelineConfig(), snap=False)
+    figures = benchmark["measure_drives"](lambda *_: next(labels), [drive], PipelineConfig(snap=False))
     assert figures["offset_m"] < 0.05
     assert figures["all_lines_at_30_m"] < 0.1
     assert (figures["id_switches"], figures["ego_found"]) == (0, 1)
@@ -40,7 +40,7 @@ def test_a_drive_through_the_network(benchmark, detector):
 
 def test_tracking_halves_the_jitter_of_a_real_clip(benchmark, detector, real_data):
     frames = open_frames(real_data / "video" / "solidWhiteRight.mp4")
-    figures = benchmark["measure_video"](detector, frames, snap=False)
+    figures = benchmark["measure_video"](detector, frames, PipelineConfig(snap=False))
     assert figures["tracked"]["jitter_px"] < 0.5 * figures["detected"]["jitter_px"]
     assert figures["tracked"]["id_switches"] == 0
     assert figures["tracked"]["ego_availability"] > 0.95
