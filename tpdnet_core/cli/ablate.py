@@ -1,6 +1,7 @@
 """`tpdnet ablate`."""
 
 import json
+from functools import partial
 from typing import Literal
 
 import tyro
@@ -8,7 +9,7 @@ import tyro
 from tpdnet_core.cli.training_options import TrainingOptions
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_path, refuse_existing
-from tpdnet_core.training.ablation import STUDIES, Run, Study, table
+from tpdnet_core.training.studies import STUDIES, Study, table
 
 
 def main(
@@ -26,9 +27,8 @@ def main(
         split: What to score on: the first validation set, or the first data folder's test split.
     """
     from tpdnet_core.data.labels import open_labels
-    from tpdnet_core.evaluation.dataset import evaluate
-    from tpdnet_core.inference.detector import LaneDetector
-    from tpdnet_core.training.loop import detector_device, start_processes, train
+    from tpdnet_core.training.ablation import ablate
+    from tpdnet_core.training.loop import Trainer, start_processes
 
     if options.weights:
         raise TpdnetError(
@@ -38,23 +38,13 @@ def main(
         refuse_existing(options.out)
     elif not options.out.is_dir():
         raise TpdnetError(f"{options.out}: no such folder to resume")
-    start = options.start()
-    sources = options.sources(options.settings(start))
+    settings = partial(options.settings, options.imagenet)
+    sources = options.sources(settings(()))
     scored = sources.validation[0] if split == "val" else open_labels(options.data[0], "test")
     accelerator = start_processes(options.device)
-    results: dict[str, list[Run]] = {}
-    for variant, overrides in {name: o for part in study for name, o in STUDIES[part].items()}.items():
-        for seed in dict.fromkeys(seeds):
-            config = options.settings(start, [*overrides, f"train.seed={seed}"])
-            out = options.out / variant / f"seed{seed}"
-            accelerator.print(f"{variant}, seed {seed}")
-            begun = out.is_dir() and any(out.iterdir())
-            folder = train(
-                config, sources, out, accelerator, start=start, resume=begun, workers=options.workers
-            )
-            if accelerator.is_main_process:
-                detector = LaneDetector.load(folder.last, detector_device(accelerator))
-                results.setdefault(variant, []).append(evaluate(detector, scored).as_dict())
+    trainer = Trainer(sources, accelerator, options.imagenet, options.workers)
+    variants = {name: overrides for part in study for name, overrides in STUDIES[part].items()}
+    results = ablate(trainer, settings, variants, seeds, scored, options.out)
     if accelerator.is_main_process:
         with atomic_path(options.out / f"ablation-{split}.json") as scratch:
             scratch.write_text(json.dumps({"split": split, "seeds": seeds, "variants": results}, indent=1))

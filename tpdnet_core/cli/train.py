@@ -11,11 +11,9 @@ def main(options: tyro.conf.OmitArgPrefixes[TrainingOptions]) -> None:
     config = options.settings(start)
     sources = options.sources(config)
 
-    from tpdnet_core.training.loop import start_processes, train
+    from tpdnet_core.training.loop import Trainer, start_processes
 
     accelerator = start_processes(options.device)
-    folder = train(
-        config, sources, options.out, accelerator, start=start, resume=options.resume, workers=options.workers
-    )
+    folder = Trainer(sources, accelerator, start, options.workers).train(config, options.out, options.resume)
     accelerator.print(f"Best weights: {folder.best}")
     accelerator.end_training()

@@ -39,7 +39,7 @@ class TrainingOptions:
     partial: bool | None = None
     """Whether only the ego lane's lines are labelled. Default: judge each folder by its labels."""
     resume: bool = False
-    """Continue the run in --out. Give the rest of its command unchanged."""
+    """Continue the run in --out, with its own settings. Give its data as before."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """auto: CUDA where there is one."""
     workers: int | None = None
@@ -53,9 +53,12 @@ class TrainingOptions:
         return Weights.read(self.weights) if self.weights else self.imagenet
 
     def settings(self, start: "Weights | Path | None", overrides: Sequence[str] = ()) -> "Config":
-        from tpdnet_core.config_files import fine_tuning_settings, load_config
+        from tpdnet_core.config_files import fine_tuning_settings, load_config, plain
+        from tpdnet_core.training.run_folder import CHECKPOINT, stored_config
 
         overrides = [*self.set, *([] if self.steps is None else [f"train.steps={self.steps}"]), *overrides]
+        if self.resume and (self.out / CHECKPOINT).exists():  # a release's defaults may not be the run's
+            return load_config(self.config, overrides, [plain(stored_config(self.out / CHECKPOINT))])
         if start is None or isinstance(start, Path):
             return load_config(self.config or ["small"], overrides)
         return load_config(self.config, overrides, fine_tuning_settings(start.config))

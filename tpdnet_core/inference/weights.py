@@ -89,8 +89,8 @@ class Weights:
     def write(self, path: Path) -> None:
         config = plain(DetectorConfig(self.config.model, self.config.crop, self.config.decode))
         graph = {_GRAPH_PREFIX + name: content for name, content in self.graph.items()}
-        header = {"config": config, "fingerprint": _fingerprint(config, self.tensors, self.graph)}
-        write_tensors(path, "weights", self.tensors | graph, header)
+        tie = {"fingerprint": _fingerprint(config, self.tensors, self.graph)} if graph else {}
+        write_tensors(path, "weights", self.tensors | graph, {"config": config, **tie})
 
 
 def _fingerprint(config: object, tensors: Arrays, graph: Arrays) -> int:

@@ -1,48 +1,33 @@
-"""The variants of the paper's Tables 4 to 7, and their scores over seeds."""
+"""Training and scoring each variant of a study with each seed."""
 
-from collections.abc import Mapping, Sequence
-from statistics import fmean, stdev
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
-Study = Literal["parts", "seeds", "tcl"]
-Run = Mapping[str, float | None]
-"""One run's scores, under the keys of `Scores.as_dict`."""
-
-_NO_TCL = ["loss.topology=0"]
-_NO_TDH = ["loss.orthogonality=0", *_NO_TCL]
-_TABLE_7 = [(3, 0.5), (3, 1.0), (5, 1.0), (7, 1.0), (9, 1.5)]
-
-STUDIES: dict[Study, dict[str, list[str]]] = {
-    "parts": {
-        "baseline": ["model.reasoner=false", *_NO_TDH],
-        "tpr": _NO_TDH,
-        "tpr+tdh": _NO_TCL,
-        "tpr+tdh+tcl": [],
-        "literal-order": ["loss.order_pairs=literal"],
-    },
-    "seeds": {"tpr+tdh+tcl": []},
-    "tcl": {
-        f"tau{tau}-lambda{weight}": [f"loss.order_margin_px={tau}", f"loss.order_weight={weight}"]
-        for tau, weight in _TABLE_7
-    },
-}
-"""For each study, its variants and what they override."""
-
-_COLUMNS = {"F1": ("f1", 100), "LOA": ("loa", 100), "LCR": ("lcr", 100), "SE (px²)": ("se_px2", 1)}
+from tpdnet_core.config import Config
+from tpdnet_core.data.labels import LabelSet
+from tpdnet_core.evaluation.dataset import evaluate
+from tpdnet_core.training.loop import Trainer
+from tpdnet_core.training.studies import Run
 
 
-def table(results: Mapping[str, Sequence[Run]]) -> str:
-    """A Markdown table of each variant's mean ± sample standard deviation, with each seed's F1."""
-    rows = [["Variant", *_COLUMNS, "F1 by seed"], ["---"] * (len(_COLUMNS) + 2)]
-    for variant, runs in results.items():
-        columns = [
-            [scale * v for run in runs if (v := run[key]) is not None] for key, scale in _COLUMNS.values()
-        ]
-        rows.append([variant, *map(_mean_and_spread, columns), ", ".join(f"{f1:.2f}" for f1 in columns[0])])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
-def _mean_and_spread(values: Sequence[float]) -> str:
-    if not values:
-        return "undefined"
-    return f"{fmean(values):.2f}" + (f" ± {stdev(values):.2f}" if len(values) > 1 else "")
+def ablate(
+    trainer: Trainer,
+    settings: Callable[[Sequence[str]], Config],
+    variants: Mapping[str, Sequence[str]],
+    seeds: Sequence[int],
+    scored: LabelSet,
+    out: Path,
+) -> dict[str, list[Run]]:
+    """The first process gets each variant's scores. `settings` applies overrides. Begun runs are resumed."""
+    results: dict[str, list[Run]] = {}
+    for variant, overrides in variants.items():
+        for seed in dict.fromkeys(seeds):
+            run = out / variant / f"seed{seed}"
+            trainer.accelerator.print(f"{variant}, seed {seed}")
+            begun = run.is_dir() and any(run.iterdir())
+            folder = trainer.train(settings([*overrides, f"train.seed={seed}"]), run, resume=begun)
+            if trainer.accelerator.is_main_process:
+                results.setdefault(variant, []).append(
+                    evaluate(trainer.detector(folder.last), scored).as_dict()
+                )
+    return results

@@ -12,6 +12,12 @@ from tpdnet_core.files import atomic_path
 from tpdnet_core.inference.weights import read_tensors
 from tpdnet_core.training.state import Progress, TrainingState
 
+CHECKPOINT = "checkpoint.safetensors"
+
+
+def stored_config(checkpoint: Path) -> Config:
+    return checked(Config, read_tensors(checkpoint, "checkpoint")[1].get("config"), checkpoint)
+
 
 class RunFolder:
     """`data_fingerprint` identifies the frames, so that a run never resumes on others."""
@@ -20,7 +26,7 @@ class RunFolder:
         self.path = path
         self.best = path / "best.safetensors"
         self.last = path / "last.safetensors"
-        self.checkpoint = path / "checkpoint.safetensors"
+        self.checkpoint = path / CHECKPOINT
         self._data_fingerprint = data_fingerprint
 
     def begin(self, state: TrainingState) -> None:
@@ -41,7 +47,7 @@ class RunFolder:
 
     def resume(self, state: TrainingState) -> None:
         tensors, header = read_tensors(self.checkpoint, "checkpoint")
-        then, now = plain(checked(Config, header.get("config"), self.checkpoint)), plain(state.config)
+        then, now = plain(stored_config(self.checkpoint)), plain(state.config)
         changes = [
             f"{section}.{key} was {value} and is now {now[section][key]}"
             for section, values in then.items()

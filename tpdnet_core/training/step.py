@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object, send_to_device
@@ -42,8 +43,8 @@ class Outcome:
                 f"the {self.terms[term]} loss is not finite on {self.images[image]}"
                 for term, image in (~self.values[:-1].isfinite()).nonzero().tolist()
             ]
-            cause, *_ = [*gather_object(causes), f"the gradient is not finite on {', '.join(self.images)}"]
-            raise NonFiniteLoss(f"step {self.step}: {cause}")
+            causes = gather_object(causes) or [f"the gradient is not finite on {', '.join(self.images)}"]
+            raise NonFiniteLoss(f"step {self.step}: {causes[0]}")
         return dict(zip(self.terms, self.values[:-1].mean(dim=1).tolist(), strict=True))
 
 
@@ -63,7 +64,9 @@ class Step:
         self._run: Callable[..., Tensor] = Graphed(self._learn, device) if graphed else self._learn
 
     def __call__(self, batch: Batch, rate: float) -> Outcome:
-        progress = self._state.progress
+        progress, seed = self._state.progress, self._state.config.train.seed
+        seeds = np.random.SeedSequence([seed, progress.step, self._accelerator.process_index])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))  # so that dropout is the same in a resumed run
         progress.step += 1
         schedule = torch.tensor([rate, progress.step], pin_memory=self._on_gpu)
         values = self._run(batch.images, batch.truth, schedule).to("cpu", non_blocking=True)
