@@ -6,6 +6,7 @@ import os
 import shlex
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from tpdnet_core.errors import TpdnetError
@@ -35,7 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     name = parser.parse_args(argv[:1] or ["--help"]).command
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # Our own errors say more, and name the file.
+    # What these two say of a bad file, our own error says with the file's name.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     # As an exception, SIGTERM removes the unfinished files on its way out.
     former_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tpdnet_core.errors import TpdnetError
+from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.lane import Image
 from tpdnet_core.media.images import check_size, decode_image, to_8_bits
 
@@ -148,10 +148,8 @@ def _decode_compressed(data: NDArray[np.uint8], description: str) -> Image:
     if "compresseddepth" in description or source in DEPTH:
         raise TpdnetError(f"{description!r} is a depth image; use the camera's colour or mono topic")
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
-    try:
+    with about(f"CompressedImage of format {description!r}"):
         pixels = to_8_bits(decode_image(data.tobytes(), flags))
-    except TpdnetError as error:
-        raise TpdnetError(f"CompressedImage of format {description!r}: {error}") from error
     if pixels.ndim == 2:
         return _convert(pixels, _BAYER.get(source.rstrip("0123456789"), cv2.COLOR_GRAY2BGR))
     return _convert(pixels, cv2.COLOR_RGB2BGR) if "compressed rgb" in description else pixels

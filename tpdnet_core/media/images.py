@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from tpdnet_core.errors import TpdnetError
+from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import Image
 
@@ -27,14 +27,14 @@ _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 def read_image(path: Path | str) -> Image:
     """Read a colour, grey, RGBA or 16-bit image, turned upright by its EXIF tag as labelling tools do."""
     path = Path(path)
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise TpdnetError(f"larger than the limit of {MAX_FILE_BYTES >> 30} GiB for an image")
-        return to_8_bits(decode_image(path.read_bytes(), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH))
-    except OSError as error:
-        raise TpdnetError(f"{path}: {error.strerror}") from error
-    except TpdnetError as error:
-        raise TpdnetError(f"{path}: {error}") from error
+    with about(path):
+        try:
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise TpdnetError(f"larger than the limit of {MAX_FILE_BYTES >> 30} GiB for an image")
+            data = path.read_bytes()
+        except OSError as error:
+            raise TpdnetError(error.strerror) from error
+        return to_8_bits(decode_image(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH))
 
 
 def write_image(path: Path | str, image: Image) -> None:
@@ -42,7 +42,7 @@ def write_image(path: Path | str, image: Image) -> None:
     path = Path(path)
     if path.suffix.lower() not in IMAGE_SUFFIXES:
         raise TpdnetError(f"{path}: an image's name ends in one of {', '.join(IMAGE_SUFFIXES)}")
-    with atomic_path(path) as scratch:
+    with about(path), atomic_path(path) as scratch:
         scratch.write_bytes(encode_image(image, path.suffix))
 
 

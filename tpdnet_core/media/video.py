@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from tpdnet_core.errors import TpdnetError
+from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import Image
 from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, StoredFrames
@@ -49,10 +49,8 @@ class VideoFrames(StoredFrames):
         fps, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
         size = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
         capture.release()
-        try:
+        with about(path):
             check_size(*size)
-        except TpdnetError as error:
-            raise TpdnetError(f"{path}: {error}") from error
         self.fps = fps if 0 < fps < math.inf else DEFAULT_FPS
         self.count = int(count) if count > 0 else None
 
@@ -145,8 +143,14 @@ class VideoWriter:
     def _finish(self, error_type: type[BaseException] | None, *_: object) -> None:
         assert self._writer is not None
         self._writer.release()
-        # OpenCV reports no failed write, and a header may be complete where the frames are not.
-        if error_type is None and _stored_frames(self._scratch) < self._written:
+        if error_type is not None:
+            return
+        # OpenCV reports no failed write. So the file must have room to grow, and must hold every frame.
+        size = self._scratch.stat().st_size
+        with self._scratch.open("ab", buffering=0) as file:
+            file.write(b"\0")
+            file.truncate(size)
+        if _stored_frames(self._scratch) < self._written:
             raise TpdnetError(f"{self.path}: the video could not be written whole; is the disk full?")
 
     def __exit__(self, *error: Any) -> None:

@@ -191,6 +191,21 @@ def test_frames_carry_the_latest_camera_info_and_early_ones_the_first(tmp_path):
     assert [frame.camera_info.height for frame in open_frames(path)] == [2] * 13 + [12] * 2
 
 
+def test_selected_frames_keep_their_index_and_camera_info(tmp_path):
+    source = open_frames(record(tmp_path, "mcap")[0])
+    frames = list(source.select({1, 13}))
+    assert [(frame.index, frame.camera_info.height) for frame in frames] == [(1, 2), (13, 12)]
+    assert (frames[1].image == picture(13)).all() and source.lost == 0
+
+
+@pytest.mark.parametrize("form", ["mcap-storage", "db3-message", "ros1-bz2", "ros1-lz4"])
+def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch, form):
+    path, _ = record(tmp_path, form, range(1))
+    monkeypatch.setattr("tpdnet_core.media.bag.record.MAX_RECORD_BYTES", 100_000)
+    with pytest.raises(TpdnetError, match=r"drive.*unpacks to more than the limit"):
+        read(path)
+
+
 def test_topics_are_listed_where_the_choice_is_open_or_wrong(tmp_path):
     (tmp_path / "both").mkdir()
     for side, index in (("left", 2), ("right", 12)):

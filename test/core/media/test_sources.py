@@ -1,14 +1,12 @@
-import threading
+import struct
 
 import numpy as np
 import pytest
 
 from tpdnet_core import TpdnetError
-from tpdnet_core.files import atomic_folder
 from tpdnet_core.media.frame import BadFrame
 from tpdnet_core.media.images import write_image
 from tpdnet_core.media.sources import open_frames
-from tpdnet_core.media.threads import prefetched
 from tpdnet_core.media.video import CODECS, VideoWriter
 
 
@@ -52,6 +50,42 @@ def test_a_truncated_video_counts_what_is_lost_or_is_refused(tmp_path):
         open_frames(tmp_path / "a.mp4")
 
 
+def test_a_clip_that_hides_its_first_frames_is_whole(tmp_path):
+    with VideoWriter(tmp_path / "a.mp4", 12.5) as video:
+        for _ in range(30):
+            video.write(grey(90))
+    data = bytearray((tmp_path / "a.mp4").read_bytes())
+    (ticks_per_s,) = struct.unpack_from(">I", data, data.rindex(b"mdhd") + 16)
+    struct.pack_into(">I", data, data.rindex(b"elst") + 16, round(8 / 12.5 * ticks_per_s))
+    (tmp_path / "a.mp4").write_bytes(data)
+    source = open_frames(tmp_path / "a.mp4")
+    assert (len(list(source)), source.count, source.lost) == (22, 30, 0)
+
+
+@pytest.mark.parametrize(("stated_s", "lost"), [(3.2, 0), (8, 75)])
+def test_a_sound_track_may_outlast_the_picture_a_little(tmp_path, stated_s, lost):
+    film(tmp_path / "a.mkv", 25)
+    data = (tmp_path / "a.mkv").read_bytes()
+    (tmp_path / "a.mkv").write_bytes(
+        data.replace(struct.pack(">d", 2000), struct.pack(">d", 1000 * stated_s))
+    )
+    source = open_frames(tmp_path / "a.mkv")
+    assert (len(list(source)), source.count, source.lost) == (25, 12.5 * stated_s, lost)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "images"])
+def test_selected_frames_are_those_of_a_whole_reading(tmp_path, name):
+    film(tmp_path / "a.mp4", 9)
+    for index in range(9):
+        write_image(tmp_path / "images" / f"{index}.png", grey(index))
+    source = open_frames(tmp_path / name)
+    every, selected = (
+        [(frame.index, frame.stamp_ns, frame.image.sum()) for frame in frames]
+        for frames in (source.read(), source.select({2, 6}))
+    )
+    assert (selected, source.lost) == (every[2::4], 0)
+
+
 def test_a_bad_frame_does_not_end_a_video(tmp_path):
     film(tmp_path / "a.avi", 8)
     pieces = (tmp_path / "a.avi").read_bytes().split(b"\xff\xd8")
@@ -83,31 +117,3 @@ def test_what_holds_no_frames_is_named(tmp_path):
     (tmp_path / "notes.txt").write_text("some notes\n" * 2000)
     with pytest.raises(TpdnetError, match=r"notes\.txt: not an image, a video or a bag"):
         open_frames(tmp_path / "notes.txt")
-
-
-def test_prefetching_works_ahead_but_not_far_and_passes_errors_on():
-    made, third_made = [], threading.Event()
-
-    def items():
-        for item in range(9):
-            made.append(item)
-            if item == 2:
-                third_made.set()
-            yield item
-        raise TpdnetError("the end")
-
-    stream = prefetched(items(), ahead=2)
-    assert next(stream) == 0
-    assert third_made.wait(30)
-    assert made == [0, 1, 2]
-    assert [next(stream) for _ in range(8)] == list(range(1, 9))
-    with pytest.raises(TpdnetError, match="the end"):
-        next(stream)
-
-
-def test_an_empty_working_folder_is_filled_in_place(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    here = type(tmp_path)(".")
-    with atomic_folder(here) as scratch:
-        write_image(scratch / "a.png", grey(0))
-    assert [path.name for path in here.iterdir()] == ["a.png"]

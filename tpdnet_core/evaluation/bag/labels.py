@@ -11,7 +11,7 @@ import numpy as np
 
 from tpdnet_core.data.duplicates import NEAR_DUPLICATE, thumbnail, thumbnail_difference
 from tpdnet_core.data.labels import DataFolder
-from tpdnet_core.errors import TpdnetError
+from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.inference.messages import LANE_ARRAY, read_lanes
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.bag.frames import choose_topic
@@ -77,12 +77,10 @@ class TopicLabels(StampedLabels):
 
     def _lanes(self, content: bytes | int, frame: Frame) -> Sequence[Lane]:
         message = self._bag.deserialize(Record(self.name, LANE_ARRAY, 0, bytes(content)))
-        try:
+        with about(f"{self._bag.path}: {self.name!r}, for frame {frame.index}"):
             lanes = read_lanes(message)
             if not all(len(lane.points) > 1 and np.isfinite(lane.points).all() for lane in lanes):
                 raise TpdnetError("a lane has fewer than two points, or one that is not finite")
-        except TpdnetError as error:
-            raise TpdnetError(f"{self._bag.path}: {self.name!r}, for frame {frame.index}: {error}") from None
         rising = [replace(lane, points=lane.points[np.argsort(-lane.points[:, 1])]) for lane in lanes]
         return _scaled(rising, message.width, message.height, frame)
 

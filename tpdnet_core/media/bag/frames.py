@@ -100,7 +100,7 @@ class BagFrames(StoredFrames):
             index += 1
         self.lost = max(0, (self.count or 0) - index)
         if index == 0:
-            raise TpdnetError(f"{self.path}: no frame of {self.topic!r} is left: {'; '.join(self.problems)}")
+            raise TpdnetError("; ".join([f"{self.path}: no frame of {self.topic!r} is left", *self.problems]))
 
     def _frame(self, index: int, record: Record, info: Any) -> Frame | BadFrame:
         at_ns = record.recorded_ns

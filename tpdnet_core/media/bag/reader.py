@@ -10,7 +10,7 @@ import yaml
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from tpdnet_core.errors import TpdnetError
+from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.media.bag.record import ZSTD_MAGIC, Record, Topic, decompress, zstd
 from tpdnet_core.media.bag.storage import ChunkedFile, SqliteFile
 from tpdnet_core.media.frame import NS_PER_S
@@ -62,7 +62,8 @@ class Bag:
             raise TpdnetError(f"{path}: holds both ROS 1 and ROS 2 bags; name one")
         self.is_ros1 = True in kinds
         self._types = message_types(definitions or {}, ros1=self.is_ros1)
-        self._files = [self._open(each) for each in paths]
+        with about(self.path):
+            self._files = [self._open(each) for each in paths]
         self.topics: dict[str, Topic] = {}
         """Counts are what the bag claims: a damaged one gives fewer."""
         for file in self._files:
@@ -82,13 +83,8 @@ class Bag:
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         """The serialised messages of these topics, in the order of recording."""
         for file in self._files:
-            for record in file.records(topics):
-                if not self.is_ros1 and record.data[:4] == ZSTD_MAGIC:  # CDR begins with a zero.
-                    try:
-                        record = record._replace(data=decompress(record.data, "zstd"))
-                    except ValueError:
-                        self._report(file.path, "a compressed message is damaged")
-                yield record
+            with about(self.path):
+                yield from (self._unpacked(record, file.path) for record in file.records(topics))
 
     def deserialize(self, record: Record) -> Any:
         """The message in a record. Raises TpdnetError where it is malformed."""
@@ -118,6 +114,14 @@ class Bag:
     def _report(self, path: Path, damage: str) -> None:
         if (problem := f"{path.name}: {damage}") not in self.problems:
             self.problems.append(problem)
+
+    def _unpacked(self, record: Record, path: Path) -> Record:
+        if not self.is_ros1 and record.data[:4] == ZSTD_MAGIC:  # CDR begins with a zero.
+            try:
+                return record._replace(data=decompress(record.data, "zstd"))
+            except ValueError:
+                self._report(path, "a compressed message is damaged")
+        return record
 
     def _contents(self) -> tuple[list[Path], dict[str, Topic]]:
         """The folder's files, and the topics that its metadata claims."""

@@ -5,6 +5,10 @@ import sys
 from typing import Any, NamedTuple
 
 import lz4.frame
+from rosbags.rosbag1 import reader as ros1_reader
+from rosbags.rosbag2 import storage_mcap
+
+from tpdnet_core.errors import TpdnetError
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -40,10 +44,27 @@ class Record(NamedTuple):
 
 
 def decompress(data: bytes, method: str) -> bytes:
-    """As much as `data` holds, also where it is cut short. Raises ValueError where it is damaged."""
+    """As much as `data` holds, also where it is cut short.
+
+    Raises ValueError where it is damaged, and TpdnetError past MAX_RECORD_BYTES.
+    """
     if method in ("", "none"):
         return data
     try:
-        return bytes(_DECOMPRESSORS[method]().decompress(data, max_length=MAX_RECORD_BYTES))
+        content = bytes(_DECOMPRESSORS[method]().decompress(data, max_length=MAX_RECORD_BYTES + 1))
     except (KeyError, OSError, RuntimeError, zstd.ZstdError) as error:
         raise ValueError(f"data compressed as {method!r} cannot be unpacked") from error
+    if len(content) > MAX_RECORD_BYTES:
+        raise TpdnetError(
+            f"a message or chunk unpacks to more than the limit of {MAX_RECORD_BYTES >> 30} GiB"
+        )
+    return content
+
+
+# rosbags unpacks chunks without a limit, and has no option for one.
+storage_mcap.DECOMPRESSORS.update(
+    lz4=lambda data, _: decompress(data, "lz4"), zstd=lambda data, _: decompress(data, "zstd")
+)
+ros1_reader.decompressors.update(
+    lz4=lambda data: decompress(data, "lz4"), bz2=lambda data: decompress(data, "bz2")
+)

@@ -3,12 +3,13 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from rosbags import rosbag1, rosbag2
 
+from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.bag.record import Record, Topic
 from tpdnet_core.media.bag.salvage import Report, scan_mcap, scan_ros1
 
@@ -23,7 +24,7 @@ class ChunkedFile:
             with self._indexed() as reader:
                 listed = [(each.topic, each.msgtype, each.msgcount) for each in reader.connections]
             self._has_index = True
-        except PermissionError:
+        except (PermissionError, TpdnetError):
             raise
         except Exception:  # Damage surfaces in rosbags as almost any exception. The scan names it.
             counted = Counter((record.topic, record.type) for record in self._scan())
@@ -38,11 +39,16 @@ class ChunkedFile:
         expected = sum(self.topics[topic].count for topic in topics if topic in self.topics)
         given: Counter[str] = Counter()
         if self._has_index and expected:
-            with suppress(Exception), self._indexed() as reader:
-                wanted = [each for each in reader.connections if each.topic in topics]
-                for connection, recorded_ns, data in reader.messages(wanted):
-                    given[connection.topic] += 1
-                    yield Record(connection.topic, connection.msgtype, recorded_ns, data)
+            try:
+                with self._indexed() as reader:
+                    wanted = [each for each in reader.connections if each.topic in topics]
+                    for connection, recorded_ns, data in reader.messages(wanted):
+                        given[connection.topic] += 1
+                        yield Record(connection.topic, connection.msgtype, recorded_ns, data)
+            except TpdnetError:
+                raise
+            except Exception:
+                pass  # As above.
         if given.total() < expected:
             for record in self._scan():
                 given[record.topic] -= 1

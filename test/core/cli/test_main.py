@@ -1,0 +1,62 @@
+"""How a command starts and ends."""
+
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tpdnet_core.cli.main import main
+from tpdnet_core.media.video import VideoWriter
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    """Its JSON lines overfill a pipe, so a command whose output nobody reads cannot finish."""
+    path = tmp_path_factory.mktemp("video") / "drive.mp4"
+    with VideoWriter(path, 25) as writer:
+        for _ in range(2000):
+            writer.write(np.zeros((32, 32, 3), np.uint8))
+    return path
+
+
+def test_the_list_of_commands_loads_no_library():
+    command = [sys.executable, "-X", "importtime", "-m", "tpdnet_core"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "evaluate-bag" in done.stdout
+    assert "argparse" in done.stderr and "numpy" not in done.stderr and "tyro" not in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_it_quietly_and_leaves_no_file(video, tmp_path, monkeypatch, capsys, number):
+    write = VideoWriter.write
+
+    def write_then_signal(writer, image):
+        write(writer, image)
+        assert len(list(tmp_path.iterdir())) == 2
+        signal.raise_signal(number)
+
+    monkeypatch.setattr(VideoWriter, "write", write_then_signal)
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    outputs = ["--json", str(tmp_path / "a.jsonl"), "--overlay", str(tmp_path / "a.mp4")]
+    with pytest.raises(SystemExit) as end:
+        sys.exit(main(["predict", str(video), "--device", "cpu", *outputs]))
+    signal.signal(signal.SIGINT, former)
+    assert (end.value.code, capsys.readouterr().err, list(tmp_path.iterdir())) == (128 + number, "", [])
+
+
+def test_a_closed_pipe_ends_it_quietly(video):
+    command = [sys.executable, "-m", "tpdnet_core", "predict", video, "--device", "cpu"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert b'"lanes"' in process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 128 + signal.SIGPIPE)
+
+
+def test_a_missing_extra_is_named_with_a_command_that_needs_no_checkout(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "nncf", None)
+    monkeypatch.setattr("tyro.cli", lambda *_, **__: __import__("nncf"))
+    assert main(["export"]) == 1
+    message = capsys.readouterr().err
+    assert "'export' extra" in message and message.endswith(" -m pip install nncf onnx\n")

@@ -1,0 +1,61 @@
+import resource
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+from tpdnet_core import TpdnetError
+from tpdnet_core.files import atomic_folder
+from tpdnet_core.media.images import write_image
+from tpdnet_core.media.video import CODECS, VideoWriter
+
+NOISE = np.random.default_rng(0).integers(0, 256, (6, 48, 64, 3), dtype=np.uint8)
+
+
+@contextmanager
+def disk_full_after(size):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def test_a_full_disk_names_the_result_and_leaves_nothing(tmp_path):
+    with pytest.raises(OSError) as full, disk_full_after(100), atomic_folder(tmp_path / "out") as scratch:
+        write_image(scratch / "a.png", NOISE[0])
+    assert full.value.filename == str(tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+def test_a_video_that_lacks_its_end_does_not_appear(tmp_path, suffix):
+    def film(name):
+        with VideoWriter(tmp_path / f"{name}{suffix}", 25) as video:
+            for image in NOISE:
+                video.write(image)
+        return video.path
+
+    whole = film("whole")
+    for missing in (1, 30, 200, 1000, whole.stat().st_size // 2):
+        with pytest.raises(OSError, match="cut"), disk_full_after(whole.stat().st_size - missing):
+            film("cut")
+        assert list(tmp_path.iterdir()) == [whole]
+
+
+def test_nor_does_one_whose_disk_was_full_for_a_while(tmp_path):
+    with pytest.raises(TpdnetError, match="disk full"), VideoWriter(tmp_path / "a.avi", 25) as video:
+        video.write(NOISE[0])
+        with disk_full_after(100):
+            for image in np.tile(NOISE, (100, 1, 1, 1)):
+                video.write(image)
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_empty_working_folder_is_filled_in_place(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    here = type(tmp_path)(".")
+    with atomic_folder(here) as scratch:
+        write_image(scratch / "a.png", NOISE[0])
+    assert [path.name for path in here.iterdir()] == ["a.png"]
