@@ -28,8 +28,8 @@ def thumbnail_difference(one: Thumbnail, other: Thumbnail) -> float:
     return float(cv2.absdiff(one, other).mean())
 
 
-def drop_near_duplicates(labels: LabelSet, threshold: float = NEAR_DUPLICATE) -> LabelSet:
-    """Keep a frame only if it differs by `threshold` from the last kept one of its drive.
+def drop_near_duplicates(labels: LabelSet) -> LabelSet:
+    """Keep a frame only if it differs by NEAR_DUPLICATE from the last kept one of its drive.
 
     Comparing with the last kept frame lets a slow drift add up. Every image is read once.
     """
@@ -40,7 +40,7 @@ def drop_near_duplicates(labels: LabelSet, threshold: float = NEAR_DUPLICATE) ->
     progress = tqdm(order, desc="near-duplicates", unit="frame", leave=False, disable=None)
     for index, small in zip(progress, thumbnails, strict=True):
         new_drive = not kept or labels.drives[index] != labels.drives[kept[-1]]
-        if new_drive or thumbnail_difference(small, last) >= threshold:
+        if new_drive or thumbnail_difference(small, last) >= NEAR_DUPLICATE:
             kept.append(index)
             last = small
     return labels.subset(sorted(kept))

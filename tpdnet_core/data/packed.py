@@ -1,6 +1,6 @@
 """Many strings in one buffer."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import overload
 
 import numpy as np
@@ -28,15 +28,5 @@ class PackedStrings(Sequence[str]):
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
         number = self._numbers.item(index)
-        return self._buffer[self._bounds.item(number) : self._bounds.item(number + 1)].decode(
-            errors="surrogatepass"
-        )
-
-    def __iter__(self) -> Iterator[str]:
-        return (self[i] for i in range(len(self)))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and list(self) == list(other)
-
-    def __repr__(self) -> str:
-        return f"PackedStrings({self[:5]}, {len(self)} in all)"
+        start, end = self._bounds[number : number + 2].tolist()
+        return self._buffer[start:end].decode(errors="surrogatepass")

@@ -15,6 +15,7 @@ from tpdnet_core.media.frame import NS_PER_S
 from tpdnet_core.media.images import encode_image
 from tpdnet_core.road.camera import Camera, Mounting
 from tpdnet_core.synthetic.drive import Drive
+from tpdnet_core.synthetic.view import intrinsics
 
 START_NS = 1_700_000_000 * NS_PER_S
 VEHICLE_FRAME, CAMERA_FRAME = "base_link", "camera_optical"
@@ -55,16 +56,15 @@ def _image(bag: BagWriter, image: Image, header: Any, raw: bool) -> Any:
 
 
 def _camera_info(bag: BagWriter, camera: Camera, header: Any) -> Any:
-    projection = np.array([[camera.fx, 0, camera.cx, 0], [0, camera.fy, camera.cy, 0], [0, 0, 1, 0]], float)
     return bag.types[CAMERA_INFO](
         header=header,
         height=camera.height,
         width=camera.width,
         distortion_model="plumb_bob",
         d=np.zeros(5),
-        k=projection[:, :3].ravel(),
+        k=intrinsics(camera).ravel(),
         r=np.eye(3).ravel(),
-        p=projection.ravel(),
+        p=(intrinsics(camera) @ np.eye(3, 4)).ravel(),
         binning_x=0,
         binning_y=0,
         roi=bag.types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False),

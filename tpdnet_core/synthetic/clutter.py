@@ -70,12 +70,8 @@ def _room(rng: Generator, width: int, height: int) -> Image:
     camera, mounting = random_camera(rng, width, height)
     optics = Optics(camera)
     view = View(optics.canvas, mounting, Course(), Pose(heading_rad=rng.uniform(-0.4, 0.4)))
-    depth, left, right, top = (
-        rng.uniform(4, 16),
-        rng.uniform(0.8, 4),
-        -rng.uniform(0.8, 4),
-        rng.uniform(2.8, 4),
-    )
+    depth, left = rng.uniform(4, 16), rng.uniform(0.8, 4)
+    right, top = -rng.uniform(0.8, 4), rng.uniform(2.8, 4)
     middle, span, wall = (left + right) / 2, left - right, _tiling(rng)
     shell = [
         (lying(0, middle, span, depth), _tiling(rng)),

@@ -4,6 +4,7 @@ import math
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 from tqdm import tqdm
@@ -19,7 +20,6 @@ from tpdnet_core.synthetic.labels import Label, label_view
 from tpdnet_core.synthetic.layout import Layout, painted_lines
 from tpdnet_core.synthetic.markings import random_markings
 from tpdnet_core.synthetic.noise import either_sign
-from tpdnet_core.synthetic.panels import Panel
 from tpdnet_core.synthetic.roadside import Roadside
 from tpdnet_core.synthetic.scene import Scene
 from tpdnet_core.synthetic.surface import random_surface
@@ -36,6 +36,7 @@ FPS_RANGE = (1.0, 240.0)
 CHUNK_FRAMES = 2
 FOV_DEG = 65.0
 MOUNTING = Mounting(height_m=1.45, pitch_rad=math.radians(3), x_m=1.5)
+_place_m = attrgetter("s_m")
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,10 +169,6 @@ class Drive:
             far_m=float(centerline_m[-1, 0]),
             predicted=False,
         )
-
-
-def _place_m(panel: Panel) -> float:
-    return panel.s_m
 
 
 def _in_vehicle_frame(local_m: FloatArray, pose: Pose) -> FloatArray:

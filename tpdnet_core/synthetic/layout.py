@@ -1,7 +1,6 @@
 """Where a road's lines run, and how they are painted."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -180,7 +179,7 @@ def _with_branch(rng: Generator, layout: Layout) -> Layout:
     slope = either_sign(rng) * log_uniform(rng, 0.05, 0.16)
     branch = Branch(side, rng.uniform(-45, 15) if slope > 0 else rng.uniform(35, 90), slope)
     edge = layout.lines[0 if side > 0 else -1]
-    lane_m = next(left - right for left, right in pairwise(layout.borders_m))
+    lane_m = layout.borders_m[0] - layout.borders_m[1]
     start_m, end_m = branch.span_m(0.5)
     divider = replace(edge, start_m=start_m, end_m=end_m, width_m=rng.uniform(0.15, 0.35))
     if rng.random() < 0.5:

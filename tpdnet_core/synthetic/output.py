@@ -8,19 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 from tqdm import tqdm
 
 from tpdnet_core.data.formats.labelme import write_labelme
 from tpdnet_core.files import atomic_folder, refuse_existing
-from tpdnet_core.lane import Image, Lane
+from tpdnet_core.lane import FloatArray, Image, Lane
 from tpdnet_core.media.images import write_image
 from tpdnet_core.media.video import VideoWriter
 from tpdnet_core.parallel import on_all_cores
 from tpdnet_core.synthetic.backgrounds import Backgrounds
 from tpdnet_core.synthetic.dataset import ASPECTS, render_random
 from tpdnet_core.synthetic.drive import Drive, DriveFrame
-from tpdnet_core.synthetic.view import check_size
+from tpdnet_core.synthetic.view import check_size, intrinsics
 
 FRAMES_PER_FOLDER = 100
 """A folder counts as one drive when a validation split is carved out."""
@@ -92,18 +93,17 @@ def _truth(frame: DriveFrame) -> dict[str, Any]:
 def _camera_info(drive: Drive) -> dict[str, Any]:
     """In the format of ROS's camera_calibration."""
     camera = drive.camera
-    intrinsics = [[camera.fx, 0.0, camera.cx], [0.0, camera.fy, camera.cy], [0.0, 0.0, 1.0]]
 
-    def matrix(rows: list[list[float]]) -> dict[str, Any]:
-        return {"rows": len(rows), "cols": len(rows[0]), "data": [value for row in rows for value in row]}
+    def matrix(values: FloatArray) -> dict[str, Any]:
+        return {"rows": values.shape[0], "cols": values.shape[1], "data": values.ravel().tolist()}
 
     return {
         "image_width": camera.width,
         "image_height": camera.height,
         "camera_name": "synthetic",
-        "camera_matrix": matrix(intrinsics),
+        "camera_matrix": matrix(intrinsics(camera)),
         "distortion_model": "plumb_bob",
-        "distortion_coefficients": matrix([[0.0] * 5]),
-        "rectification_matrix": matrix([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]),
-        "projection_matrix": matrix([[*row, 0.0] for row in intrinsics]),
+        "distortion_coefficients": matrix(np.zeros((1, 5))),
+        "rectification_matrix": matrix(np.eye(3)),
+        "projection_matrix": matrix(intrinsics(camera) @ np.eye(3, 4)),
     }

@@ -109,14 +109,11 @@ class Roadside:
     def _ribbon(
         self, side: int, sprite: Sprite, layer: Layer, foot_m: float, lean_m: float, height_m: float
     ) -> Iterator[Panel]:
+        lean = side * lean_m
         for near in np.arange(-self.rng.uniform(0, SECTION_M), self.length_m - 30, SECTION_M).tolist():
             far = near + SECTION_M
             if not self._in_junction(near, far):
-                near_t, far_t, lean = (
-                    self._t_m(side, near, foot_m),
-                    self._t_m(side, far, foot_m),
-                    side * lean_m,
-                )
+                near_t, far_t = self._t_m(side, near, foot_m), self._t_m(side, far, foot_m)
                 top = [(near, near_t + lean, height_m), (far, far_t + lean, height_m)]
                 yield from self._with_shadow(
                     Panel([*top, (far, far_t, 0), (near, near_t, 0)], sprite, layer, far)
@@ -148,10 +145,8 @@ class Roadside:
         near, gain = rng.uniform(-10, 15), rng.uniform(0.6, 1.1)
         while near < self.length_m:
             far, height_m = near + rng.uniform(14, 36), log_uniform(rng, 7, 35)
-            t_m, sprite = (
-                self._t_m(side, far, from_kerb_m + rng.uniform(0, 4)),
-                art.facade(self._variant(), night),
-            )
+            t_m = self._t_m(side, far, from_kerb_m + rng.uniform(0, 4))
+            sprite = art.facade(self._variant(), night)
             if not self._in_junction(near, far):
                 gable = facing(near, t_m + side * 10, 20, height_m)
                 yield Panel(gable, sprite, Layer.ROADSIDE, far, rng.uniform(0.7, 1.1), night)
@@ -164,11 +159,8 @@ class Roadside:
         return self._with_shadow(Panel(corners, art.plain(), Layer.ROADSIDE, s_m, grey))
 
     def _street_lights(self, side: int) -> Iterator[Panel]:
-        height_m, grey, lamp = (
-            self.rng.uniform(6, 11),
-            self.rng.uniform(0.2, 0.7),
-            self.weather.street_light_gain,
-        )
+        height_m, grey = self.rng.uniform(6, 11), self.rng.uniform(0.2, 0.7)
+        lamp = self.weather.street_light_gain
         for s_m in np.arange(STREET_LIGHT_SPACING_M, self.length_m, STREET_LIGHT_SPACING_M).tolist():
             t_m = self._t_m(side, s_m, 0.7)
             yield from self._pole(s_m, t_m, height_m, grey)

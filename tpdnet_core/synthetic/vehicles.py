@@ -18,6 +18,7 @@ from tpdnet_core.synthetic.surface import Surface
 from tpdnet_core.synthetic.weather import Weather
 
 VARIANTS = 80
+KINDS = {"car": 4.5, "hatchback": 1.5, "van": 2.5, "bus": 0.6, "lorry": 0.6}
 PAINTS = {
     (215, 215, 212): 4,
     (165, 162, 158): 3,
@@ -117,33 +118,18 @@ class Vehicle:
 @cache
 def _livery(kind: str, variant: int, oncoming: bool) -> Livery:
     rng, body = np.random.default_rng([9, variant]), BODIES[kind]
-    paint, glass = (
-        tinted(rng, pick(rng, PAINTS), 0.03),
-        tinted(rng, (1.15, 1.05, 0.95), 0.04) * rng.uniform(20, 75),
-    )
-    trim, lamp = (
-        paint * rng.uniform(0.3, 0.9),
-        (225, 225, 220) if oncoming else (30, 25, rng.uniform(110, 220)),
-    )
+    paint = tinted(rng, pick(rng, PAINTS), 0.03)
+    glass = tinted(rng, (1.15, 1.05, 0.95), 0.04) * rng.uniform(20, 75)
+    trim = paint * rng.uniform(0.3, 0.9)
+    lamp = (225, 225, 220) if oncoming else (30, 25, rng.uniform(110, 220))
 
     def y(height_m: float) -> float:
         return 1 - height_m / body.waist_m
 
     end, side = Sketch(rng, 128, 96), Sketch(rng, 192, 64)
     end.box(0.1, y(0.4), 0.9, y(0.12), 10)
-    end.shape(
-        [
-            (0.04, 0),
-            (0.96, 0),
-            (1, 0.2),
-            (1, y(0.36)),
-            (0.95, y(0.27)),
-            (0.05, y(0.27)),
-            (0, y(0.36)),
-            (0, 0.2),
-        ],
-        paint,
-    )
+    left_half = [(0.04, 0), (0, 0.2), (0, y(0.36)), (0.05, y(0.27))]
+    end.shape([*left_half, *((1 - x, top) for x, top in reversed(left_half))], paint)
     end.box(0.01, y(0.56), 0.99, y(0.53), paint * 0.45)
     end.box(0.04, y(rng.uniform(0.35, 0.5)), 0.96, y(0.27), trim * 0.6)
     lamp_width, lamp_m = rng.uniform(0.1, 0.27), rng.uniform(0.8, 0.92)
@@ -194,13 +180,6 @@ def _livery(kind: str, variant: int, oncoming: bool) -> Livery:
     return Livery(paint, *sprites)
 
 
-def random_vehicle(
-    rng: Generator, s_m: float, t_m: float, oncoming: bool = False, layer: Layer = Layer.TRAFFIC
-) -> Vehicle:
-    kind = pick(rng, {"car": 4.5, "hatchback": 1.5, "van": 2.5, "bus": 0.6, "lorry": 0.6})
-    return Vehicle(kind, int(rng.integers(VARIANTS)), s_m, t_m, oncoming, layer)
-
-
 def random_traffic(rng: Generator, layout: Layout, surface: Surface, ego_t_m: float) -> Iterator[Vehicle]:
     """From an empty road to a jam, with parked cars and the other carriageway, for a vehicle at s = 0."""
     jams = 2.5 if layout.setting == "city" else 0.8
@@ -217,6 +196,6 @@ def random_traffic(rng: Generator, layout: Layout, surface: Surface, ego_t_m: fl
         for _ in range(4):
             if s_m > 110:
                 break
-            vehicle = random_vehicle(rng, s_m, t_m + rng.normal(0, 0.3), oncoming, layer)
-            yield vehicle
-            s_m += BODIES[vehicle.kind].length_m + 1.5 + rng.exponential(mean_gap_m)
+            aside_m, kind = rng.normal(0, 0.3), pick(rng, KINDS)
+            yield Vehicle(kind, int(rng.integers(VARIANTS)), s_m, t_m + aside_m, oncoming, layer)
+            s_m += BODIES[kind].length_m + 1.5 + rng.exponential(mean_gap_m)

@@ -44,10 +44,8 @@ class Optics:
         plane = rays[..., :2] / rays[..., 2:]
         low, high = plane.min(axis=(0, 1)), plane.max(axis=(0, 1))
         focal_px = float(np.sqrt(camera.fx * camera.width / (high - low)[0]))
-        (width, height), (cx, cy) = (
-            ((high - low) * focal_px + 2).astype(int).tolist(),
-            (-low * focal_px).tolist(),
-        )
+        width, height = ((high - low) * focal_px + 2).astype(int).tolist()
+        cx, cy = (-low * focal_px).tolist()
         self.canvas = Camera(width, height, focal_px, focal_px, cx, cy)
         fine = cv2.resize(self.canvas.pixels(rays).astype(np.float32), None, fx=_GRID_PX, fy=_GRID_PX)
         self._maps = tuple(cv2.split(fine[_GRID_PX:, _GRID_PX:][: camera.height, : camera.width]))
@@ -71,8 +69,7 @@ class View:
         )
         """The camera in the local frame."""
         self.position_m = self.mounting.position_m
-        intrinsics = np.array([[canvas.fx, 0, canvas.cx], [0, canvas.fy, canvas.cy], [0, 0, 1]])
-        self._ray_to_pixel = intrinsics @ self.mounting.rotation.T
+        self._ray_to_pixel = intrinsics(canvas) @ self.mounting.rotation.T
         self.pixel_to_ray = np.linalg.inv(self._ray_to_pixel)
 
         ranges = np.geomspace(0.05, self.stretch.x_m[-1] - aside.real, 400)
@@ -102,6 +99,11 @@ class View:
         """x and y of the level direction that goes `bearing` metres left for each metre ahead."""
         point = self._ray_to_pixel @ (1, bearing, 0)
         return point[:2] / point[2]
+
+
+def intrinsics(camera: Camera) -> NDArray:
+    """The (3, 3) matrix K."""
+    return np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
 
 
 def check_size(width: int, height: int) -> None:

@@ -123,6 +123,14 @@ def test_tusimple_submissions(tmp_path, score, changes, options, expected):
     assert expected in result if isinstance(expected, str) else result["accuracy"] == expected
 
 
+@pytest.mark.parametrize(
+    "text", [json.dumps([RECORD]), json.dumps(RECORD, indent=1)], ids=["array", "indented"]
+)
+def test_a_tusimple_submission_as_ordinary_json_is_told_the_format(tmp_path, score, text):
+    (path := tmp_path / "found.json").write_text(text)
+    assert "line 1: expected one whole JSON object on each line" in score("tusimple", path, path)
+
+
 def test_an_existing_file_is_kept(folders):
     kept = folders[0] / "a.lines.txt"
     options = ["--labels", folders[0], "--predictions", folders[1], "--json", kept]

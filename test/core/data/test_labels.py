@@ -60,7 +60,7 @@ def test_carved_val_leaves_train_and_never_takes_the_test_split(tmp_path):
 def test_a_folders_own_val_is_used_and_an_absent_split_is_an_error(tmp_path):
     add(tmp_path, "train/0.png")
     add(tmp_path, "valid/0.png")
-    assert open_labels(tmp_path, "val").names == ["valid/0.png"]
+    assert list(open_labels(tmp_path, "val").names) == ["valid/0.png"]
     with pytest.raises(TpdnetError, match="the test split has no labelled frames"):
         open_labels(tmp_path, "test")
 
@@ -83,7 +83,7 @@ def test_an_unlabelled_image_is_no_empty_road(tmp_path, caplog):
     add(tmp_path, "0.png")
     shutil.copy(tmp_path / "0.png", tmp_path / "1.png")
     labels = open_labels(tmp_path)
-    assert (labels.names, labels.left_out) == (["0.png"], 1)
+    assert (list(labels.names), labels.left_out) == (["0.png"], 1)
     assert "1.png: the image has no label file" in caplog.text
 
 

@@ -118,6 +118,8 @@ def _lines(path: Path) -> Iterator[tuple[str, str]]:
     """Each record's place and text."""
     number = 0
     for number, line in read_rows(path, SET_FILE_BYTES):
+        if line[0] + line[-1] != "{}":
+            raise TpdnetError(f"{path}, line {number}: expected one whole JSON object on each line")
         yield f"{path}, line {number}", line
     if not number:
         raise TpdnetError(f"{path}: holds no records")

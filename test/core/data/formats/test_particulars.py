@@ -27,8 +27,8 @@ def test_tusimple_test_split_stays_apart_in_the_two_folder_download(write, tmp_p
     shutil.copy(image, test_image)
     for name in ("test_label.json", "test_set/test_tasks_0627.json"):
         (tmp_path / name).write_text(label.read_text().replace("0313/60", "0530/1"))
-    assert open_labels(tmp_path, "test").names == ["test_set/clips/0530/1/20.jpg"]
-    assert open_labels(tmp_path, "all").names == ["clips/0313/60/20.jpg"]
+    assert list(open_labels(tmp_path, "test").names) == ["test_set/clips/0530/1/20.jpg"]
+    assert list(open_labels(tmp_path, "all").names) == ["clips/0313/60/20.jpg"]
 
 
 def test_tusimple_never_takes_another_clips_image(write, tmp_path):
@@ -101,7 +101,7 @@ def test_labelme_files_in_their_own_folder(write, tmp_path):
     replace_in(label, '"a.jpg"', r'"C:\\Users\\me\\a.jpg"')
     (tmp_path / "json").mkdir()
     label.rename(tmp_path / "json/a.json")
-    assert open_labels(tmp_path).names == ["a.jpg"]
+    assert list(open_labels(tmp_path).names) == ["a.jpg"]
 
 
 @pytest.mark.parametrize("tool", ["labelme", "cvat", "coco"])
@@ -148,7 +148,7 @@ def test_cvat_subsets_are_splits(write, tmp_path):
     replace_in(label, 'id="0"', 'id="0" subset="Validation"')
     (tmp_path / "images/Validation").mkdir()
     shutil.copy(image, tmp_path / "images/Validation")
-    assert open_labels(tmp_path, "val").names == ["images/Validation/a.jpg"]
+    assert list(open_labels(tmp_path, "val").names) == ["images/Validation/a.jpg"]
 
 
 def test_two_layouts_in_one_folder_are_ambiguous(write, tmp_path):
