@@ -13,7 +13,7 @@ def main(
     int8: bool = False,
     frames: tuple[Path, ...] = (),
     topic: str | None = None,
-    count: int = 300,
+    count: int | None = None,
 ) -> None:
     """Prepare weights for the CPU, or write ONNX. A result that disagrees with torch is refused.
 
@@ -24,13 +24,15 @@ def main(
         int8: Calibrate the OpenVINO graph's convolutions to int8.
         frames: Images, folders, videos or bags to calibrate and check on. Default: rendered roads.
         topic: The bags' image topic, where they have several.
-        count: How many frames to take.
+        count: How many frames to take. Default: 100, and 300 for --int8.
     """
     kind = out.suffix.lower()
     if kind not in (".safetensors", ".onnx"):
         raise TpdnetError(f"{out}: the name must end in .safetensors or .onnx")
     if int8 and kind == ".onnx":
         raise TpdnetError(f"{out}: --int8 is for .safetensors; ONNX is written in float32")
+    if count is None:
+        count = 300 if int8 else 100
     if not 1 <= count <= 2000:
         raise TpdnetError(f"--count takes 1 to 2000, not {count}")
     refuse_existing(out)

@@ -23,7 +23,7 @@ def export_openvino(weights: Weights, out: Path, images: Sequence[Image], int8: 
     if int8 and not calibration:
         raise TpdnetError("int8 needs more than one frame to calibrate on")
     exported = with_graph(weights, calibration)
-    check = images[::_CHECK_EVERY]
+    check = images[::_CHECK_EVERY] if int8 else images
     result = _checked(
         weights, LaneDetector.load(exported, "cpu"), check, MIN_INT8_F1 if int8 else MIN_FLOAT_F1
     )
@@ -37,7 +37,7 @@ def export_onnx(weights: Weights, out: Path, images: Sequence[Image]) -> Agreeme
 
     content = to_onnx(weights)
     runtime = OpenVinoRuntime(ov.Core().read_model(content))
-    result = _checked(weights, LaneDetector(weights.config, runtime), images[::_CHECK_EVERY], MIN_FLOAT_F1)
+    result = _checked(weights, LaneDetector(weights.config, runtime), images, MIN_FLOAT_F1)
     with atomic_path(out) as scratch:
         scratch.write_bytes(content)
     return result
