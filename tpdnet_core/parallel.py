@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import cv2
+import numpy as np
 
 from tpdnet_core.errors import TpdnetError
 
@@ -56,6 +57,8 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which lets the chunk end.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     cv2.setNumThreads(0)
+    # Freeing one large block makes glibc keep its heap, where it would map each frame's arrays anew.
+    np.empty(31 << 20, np.uint8)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
