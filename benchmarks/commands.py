@@ -27,7 +27,7 @@ from tpdnet_core.synthetic.output import write_drive
 
 SIZES = {"VGA": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 DISTINCT_FRAMES = 30
-SHORT, LONG = 30, 480
+SHORT, LONG = 30, 330
 """The frames of the two inputs of each kind."""
 JOBS = {
     "`predict`, an image and a folder": ("predict {images} --json {out}", 1, LONG),
@@ -68,7 +68,7 @@ class Shuttle(Drive):
 
 
 def main(only: str = "", seconds: float = 2.0) -> None:
-    """Print three tables. It takes about three minutes on two cores, and 2 GB in $TMPDIR.
+    """Print three tables. It takes about three minutes on two cores, and 1.5 GB in $TMPDIR.
 
     Args:
         only: Run only the commands whose row holds this text.

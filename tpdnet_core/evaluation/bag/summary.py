@@ -111,9 +111,9 @@ class Summary(_Part):
         """With `other` as its baseline."""
         mine, theirs = ({**each.model_dump(include=_CONDITIONS), **each.settings} for each in (self, other))
         differences = [
-            f"{name} is {value!r}, but was {theirs.get(name)!r}"
+            f"{name} is {value!r}, but was {theirs[name]!r}"
             for name, value in mine.items()
-            if theirs.get(name) != value
+            if theirs.get(name, value) != value  # An earlier release may lack a setting.
         ]
         baseline = Baseline(weights=other.weights, metrics=other.metrics, differences=differences)
         timing = self.timing.model_copy(update={"baseline": other.timing.metrics})

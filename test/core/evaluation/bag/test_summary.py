@@ -22,6 +22,7 @@ def test_a_kept_summary_is_still_a_baseline_for_every_metric(bag, model, tmp_pat
     verdicts = {row.name: row.verdict for row in rows(summary)}
     assert [verdicts[name] for name in ("f1", "flicker", "lanes_per_frame")] == ["better", "better", ""]
     assert "tracking is True, but was False" in summary.baseline.differences
+    assert not [each for each in summary.baseline.differences if each.startswith("snap ")]
 
 
 def test_a_summary_saved_by_windows_is_the_same(tmp_path):
