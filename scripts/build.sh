@@ -47,13 +47,15 @@ if [ -n "$made_for" ] && [ "$made_for" != "${ROS_DISTRO:-no ROS}" ]; then
     fail ".venv was made with $made_for sourced, and this shell has ${ROS_DISTRO:-no ROS}.
 Use a shell like the earlier one, or start again: rm -r .venv build install"
 fi
-if [ ! -x .venv/bin/pip ]; then
+if [ -z "$made_for" ]; then # also where .venv was made by hand, and so does not see the system's packages
     options=()
     [ "$ros" = sourced ] && options=(--system-site-packages)
     "$PYTHON" -m venv "${options[@]}" .venv ||
         fail "cannot create .venv. On Ubuntu or Debian: sudo apt install python3-venv"
 fi
 echo "${ROS_DISTRO:-no ROS}" >.venv/made-for
+(source .venv/bin/activate && [ "$VIRTUAL_ENV" -ef .venv ]) ||
+    fail ".venv was made in another folder, and cannot be moved. Start again: rm -r .venv build install"
 
 lists=(-r requirements/python.txt)
 [ "$ros" != none ] && lists+=(-r requirements/colcon.txt)
