@@ -161,6 +161,25 @@ def test_metadata_names_a_missing_file_and_may_be_broken(tmp_path):
     assert source.problems[0].startswith("metadata.yaml: unreadable")
 
 
+ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda text: ALIAS_BOMB + text.replace("name: /cam/image_raw", "name: *a60"),
+        lambda text: "- " * 5000,
+        lambda text: text.replace("message_count: 2", "message_count: .inf"),
+        lambda text: text + "#" * (4 << 20),
+    ],
+)
+def test_outlandish_metadata_is_set_aside(tmp_path, spoil):
+    path, _ = record(tmp_path, "mcap", range(2))
+    (path / "metadata.yaml").write_text(spoil((path / "metadata.yaml").read_text()))
+    source, numbers = read(path)
+    assert numbers == [0, 1] and "metadata.yaml: unreadable" in source.problems[0]
+
+
 def test_a_humble_database_defines_no_types_and_a_bad_row_is_a_bad_frame(tmp_path):
     path, file = record(tmp_path, "db3", range(3))
     with closing(sqlite3.connect(file)) as database:

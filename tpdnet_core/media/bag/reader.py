@@ -2,24 +2,22 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import yaml
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from tpdnet_core.errors import TpdnetError, about
+from tpdnet_core.media.bag.metadata import METADATA, read_metadata
 from tpdnet_core.media.bag.record import ZSTD_MAGIC, Record, Topic, decompress, zstd
 from tpdnet_core.media.bag.storage import ChunkedFile, SqliteFile
 from tpdnet_core.media.frame import NS_PER_S
 from tpdnet_core.media.images import natural_order
 
-METADATA = "metadata.yaml"
 ROS1_SUFFIXES = (".bag", ".bag.active")
 SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", *ROS1_SUFFIXES)
-MAX_METADATA_BYTES = 64 << 20
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 
 
@@ -128,26 +126,15 @@ class Bag:
         found = {file.name for file in self.path.iterdir() if _is_storage(file)}
         names = sorted(found - {f"{name}.zstd" for name in found}, key=natural_order)
         metadata = self.path / METADATA
-        stated: dict[str, Topic] = {}
-        if names and all(name.lower().endswith(ROS1_SUFFIXES) for name in names):
-            return [self.path / name for name in names], stated
-        try:
-            if metadata.stat().st_size > MAX_METADATA_BYTES:
-                raise ValueError("too large")
-            info = yaml.safe_load(metadata.read_text(encoding="utf-8-sig"))["rosbag2_bagfile_information"]
-            listed = [PurePosixPath(name).name for name in info["relative_file_paths"]]
-            for entry in info["topics_with_message_count"]:
-                topic = entry["topic_metadata"]
-                stated[str(topic["name"])] = Topic(str(topic["type"]), int(entry["message_count"]))
-        except (OSError, ValueError, TypeError, KeyError, yaml.YAMLError):
+        contents = read_metadata(metadata)
+        if not contents and not (names and all(name.lower().endswith(ROS1_SUFFIXES) for name in names)):
             state = "unreadable" if metadata.exists() else "missing"
             self._report(metadata, f"{state}, so the folder's files are read in the order of their names")
-        else:
-            for name in listed:
-                if name not in found:
-                    self._report(Path(name), f"listed in {METADATA}, but missing")
-            names = [name for name in listed if name in found] or names
-        return [self.path / name for name in names], stated
+        listed, stated = contents or ([], {})
+        for name in listed:
+            if name not in found:
+                self._report(Path(name), f"listed in {METADATA}, but missing")
+        return [self.path / name for name in [name for name in listed if name in found] or names], stated
 
     def _open(self, path: Path) -> ChunkedFile | SqliteFile:
         report = partial(self._report, path)
