@@ -60,7 +60,10 @@ class LaneDetector:
         detector = cls(weights.config, load_runtime(weights, device.lower(), threads))
         if confidence is not None:
             detector.confidence = confidence
-        detector(np.zeros((64, 64, 3), np.uint8))
+        try:
+            detector(np.zeros((64, 64, 3), np.uint8))
+        except TpdnetError as error:
+            raise TpdnetError(f"{weights.source}: {error}") from None
         return detector
 
     @property

@@ -32,7 +32,7 @@ def graph_of(weights: Weights) -> ov.Model:
         return convert(weights)
     try:
         return ov.Core().read_model(weights.graph["xml"].tobytes(), ov.Tensor(weights.graph["bin"]))
-    except RuntimeError as error:
+    except (RuntimeError, KeyError) as error:
         cause = " ".join(str(error).split())
         raise TpdnetError(
             f"{weights.source}: OpenVINO cannot read its graph; export it again: {cause}"

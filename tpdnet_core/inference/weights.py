@@ -38,7 +38,7 @@ def opened_tensors(path: Path) -> Iterator[Any]:
     try:
         with safe_open(path, "np") as file:
             yield file
-    except (SafetensorError, ValueError, TypeError) as error:
+    except (SafetensorError, ValueError, TypeError, RecursionError) as error:
         raise TpdnetError(f"{path}: truncated, damaged or not a safetensors file ({error})") from None
 
 
@@ -75,8 +75,8 @@ class Weights:
         path = SHIPPED if path is None or str(path) == "shipped" else Path(path).expanduser()
         tensors, header = read_tensors(path, "weights")
         for name, tensor in tensors.items():
-            if not np.isfinite(tensor).all():
-                raise TpdnetError(f"{path}: {name} holds values that are not finite")
+            if np.iscomplexobj(tensor) or not np.isfinite(tensor).all():
+                raise TpdnetError(f"{path}: {name} holds values that are not finite real numbers")
         graph = {
             name.removeprefix(_GRAPH_PREFIX): tensors.pop(name)
             for name in list(tensors)

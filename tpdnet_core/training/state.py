@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from tpdnet_core.config import Config, TrainConfig
+from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.network import load_tensors, tensors_of
 from tpdnet_core.inference.weights import Arrays, Weights, write_tensors
 from tpdnet_core.model.tpdnet import TPDNet
@@ -111,6 +112,8 @@ class TrainingState:
             load_tensors(self.averaged, under("averaged/"), source)
         for name, parameter in self.model.named_parameters():
             for moment, value in under(f"optimizer/{name}/").items():
+                if value.shape not in ((), parameter.shape) or name not in self._moments:
+                    raise TpdnetError(f"{source}: the optimiser's {moment} does not fit {name}")
                 # The fused optimiser needs each moment laid out in memory as its parameter is.
                 like = torch.empty_like(parameter) if value.ndim else torch.empty((), device=parameter.device)
                 self._moments[name][moment] = like.copy_(torch.tensor(value))

@@ -8,6 +8,7 @@ from safetensors.numpy import load_file, save_file
 
 from tpdnet_core import LaneDetector, TpdnetError
 from tpdnet_core.cli.main import main
+from tpdnet_core.config_files import plain
 from tpdnet_core.inference.weights import SHIPPED, Weights
 from tpdnet_core.media.images import write_image
 
@@ -36,6 +37,10 @@ FAULTS = {
         path, lambda header: header["config"]["decode"].update(nms=1)
     ),
     "no longer match": lambda path: rewritten(path, change_tensors=lambda tensors: tensors.pop("priors")),
+    "damaged": lambda path: save_file({}, path, {"tpdnet": "[" * 100_000}),
+    "cannot read its graph": lambda path: replace(Weights.read(), graph={"xml": np.zeros(9, np.uint8)}).write(
+        path
+    ),
     "not finite": lambda path: without_graph(path, lambda t: t | {"priors": t["priors"] * np.nan}),
     "of another shape (such as priors)": lambda path: without_graph(
         path, lambda t: t | {"priors": t["priors"][1:]}
@@ -79,3 +84,37 @@ def test_a_flipped_byte_anywhere_is_noticed_or_harmless(tmp_path):
 def test_a_device_that_is_not_there_is_an_error(device):
     with pytest.raises(TpdnetError, match=device):
         LaneDetector.load(device=device)
+
+
+ODD_VALUES = [None, True, -1, 0, 5, 96, 2**70, 0.5, float("nan"), "", "resnet101", [], [[1]], {}, {"a": {}}]
+
+
+def mutate(tree, rng):
+    """Drop or replace one entry, at any depth."""
+    key = rng.choice(sorted(tree))
+    if isinstance(tree[key], dict) and tree[key] and rng.random() < 0.9:
+        mutate(tree[key], rng)
+    elif rng.random() < 0.2:
+        del tree[key]
+    else:
+        tree[key] = ODD_VALUES[rng.integers(len(ODD_VALUES))]
+
+
+def test_odd_headers_and_tensors_end_in_a_result_or_a_clear_error(tmp_path):
+    rng, path, shipped = np.random.default_rng(0), tmp_path / "w.safetensors", Weights.read()
+    outcomes = []
+    for _ in range(40):
+        header = {"kind": "weights", "format_version": 1, "config": plain(shipped.config)}
+        tensors, name = dict(shipped.tensors), rng.choice(sorted(shipped.tensors))
+        if rng.random() < 0.7:
+            mutate(header["config"] if rng.random() < 0.8 else header, rng)
+        else:
+            kind = rng.choice([np.bool_, np.int8, np.float16, np.float64, np.complex64])
+            tensors[name] = np.asarray(tensors[name].clip(-9, 9), kind)
+        save_file(tensors, path, {"tpdnet": json.dumps(header)})
+        try:
+            outcomes.append(LaneDetector.load(path, "torch").runtime)
+        except TpdnetError as error:
+            assert str(path) in str(error)
+            outcomes.append(None)
+    assert 5 < outcomes.count(None) < 35
