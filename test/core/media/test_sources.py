@@ -50,6 +50,14 @@ def test_a_truncated_video_counts_what_is_lost_or_is_refused(tmp_path):
         open_frames(tmp_path / "a.mp4")
 
 
+def test_a_video_is_turned_upright_by_its_rotation_tag(tmp_path):
+    film(tmp_path / "a.mov", 1)
+    data = bytearray((tmp_path / "a.mov").read_bytes())
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, 0, 1 << 16, 0, -1 << 16, 0)
+    (tmp_path / "a.mov").write_bytes(data)
+    assert [frame.image.shape for frame in open_frames(tmp_path / "a.mov")] == [(64, 48, 3)]
+
+
 def test_a_clip_that_hides_its_first_frames_is_whole(tmp_path):
     with VideoWriter(tmp_path / "a.mp4", 12.5) as video:
         for _ in range(30):
