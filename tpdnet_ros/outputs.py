@@ -1,9 +1,11 @@
 """The node's publishers, /diagnostics aside."""
 
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from rclpy.lifecycle import LifecycleNode
+from rclpy.publisher import PublisherEventCallbacks
 from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
@@ -25,12 +27,14 @@ class Outputs:
 
     def __init__(self, node: LifecycleNode, vehicle_frame: str) -> None:
         self._node, self._vehicle_frame = node, vehicle_frame
+        # rclpy's executor would look at each default event handler again for every image.
+        no_events = PublisherEventCallbacks(use_default_callbacks=False)
+        advertise = partial(node.create_lifecycle_publisher, event_callbacks=no_events)
         self._results = {
-            topic: node.create_lifecycle_publisher(_message_class(name), f"~/{topic}", _DEPTH)
-            for topic, name in OUTPUTS.items()
+            topic: advertise(_message_class(name), f"~/{topic}", _DEPTH) for topic, name in OUTPUTS.items()
         }
-        self._markers = node.create_lifecycle_publisher(MarkerArray, "~/markers", _DEPTH)
-        self._debug_image = node.create_lifecycle_publisher(ImageMessage, "~/debug_image", 1)
+        self._markers = advertise(MarkerArray, "~/markers", _DEPTH)
+        self._debug_image = advertise(ImageMessage, "~/debug_image", 1)
 
     def publish_lanes(self, lanes: list[Lane], image: Image, header: Any) -> None:
         """Publish the lanes of `image`."""

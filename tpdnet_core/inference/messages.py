@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,7 @@ class MessageBuilder:
     def lane_array(self, lanes: list[Lane], width: int, height: int, header: Any) -> Any:
         """A LaneArray."""
         pixel, line = self._types["tpdnet_ros/msg/Pixel"], self._types["tpdnet_ros/msg/Lane"]
-        lines = [
-            line(points=[pixel(x=x, y=y) for x, y in lane.points.tolist()], **_line(lane)) for lane in lanes
-        ]
+        lines = [line(points=list(starmap(pixel, lane.points.tolist())), **_line(lane)) for lane in lanes]
         return self._types[LANE_ARRAY](header=header, width=width, height=height, lanes=lines)
 
     def _topology(self, result: FrameResult, header: Any) -> Any:
