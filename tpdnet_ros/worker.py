@@ -25,8 +25,8 @@ class NewestWorker(Generic[Item]):
     def offer(self, item: Item) -> bool:
         """Hand an item over. True where it displaced one that was still waiting.
 
-        Only one thread runs Python at a time, so the caller then stands back for a worker that was idle: until
-        that is done, but for no more than half the time since the last offer, nor than _MAX_PAUSE_S.
+        Only one thread runs Python at a time. So the caller stands back until a worker that was idle is done,
+        but for no more than half the time since the last offer, nor than _MAX_PAUSE_S.
         """
         with self._changed:
             now_s, was_idle = time.monotonic(), self._is_idle()
