@@ -9,6 +9,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,8 +37,10 @@ NAMESPACE = "/load"
 DISTINCT_FRAMES = 25
 RENDERED_WIDTH = 1280
 """Larger frames are scaled up from this."""
-TURNS = 3
-"""The node and a detector in this process take turns at the frames, so that both meet the same machine."""
+TURNS = 150
+"""The node and a detector in this process take turns at a frame, since a machine's speed drifts."""
+MIN_PAUSE_S = 0.005
+"""The node works on the metres after it has answered."""
 IDLE_S = 3.0
 CAMERA_HEAD_START_S = 4.0
 """Fast DDS may leave a newcomer unseen during a participant's own first 3.5 s."""
@@ -93,18 +96,19 @@ def main(
             start_up_s, node = time.monotonic() - started_s, psutil.Process(child.pid)
             with Feeder(Node("camera", namespace=NAMESPACE), stop, type(messages[0])) as feeder:
                 feeder.connect(pinhole_info(camera) if calibrated else None)
-                alone_s, steps_s = [], []
-                for _ in range(TURNS):
-                    alone_s += feed(feeder, messages, len(messages), rate_hz, 0.0, stop, lockstep=True)[0]
-                    steps_s += [time_steps(each, detector, horizon_px, rate_hz) for each in messages]
+                turns = [
+                    take_turns(feeder, message, detector, horizon_px, rate_hz)
+                    for message in islice(cycle(messages), TURNS)
+                    if not stop.is_set()
+                ]
                 start_mb, begun_s = node.memory_info().rss / 1e6, time.monotonic()
                 count = round(duration_s * rate_hz)
                 latencies_s, sent, good = feed(feeder, messages, count, rate_hz, malformed_share, stop)
                 taken_s, end_mb = time.monotonic() - begun_s, node.memory_info().rss / 1e6
                 feeder.finish()
             idle_percent = node.cpu_percent(IDLE_S)
-    decoding_s, detector_s = zip(*steps_s, strict=True)
-    overhead_ms = 1000 * (np.median(alone_s) - np.median(np.sum(steps_s, axis=1)))
+    alone_s, decoding_s, detector_s = np.transpose(turns)
+    overhead_ms = 1000 * np.median(alone_s - decoding_s - detector_s)
 
     print(f"{width}x{height} {encoding}, {detector.runtime}")
     print(f"sent        {sent} frames at {sent / taken_s:.1f} Hz, {sent - good} of them malformed")
@@ -113,7 +117,7 @@ def main(
     print(f"one frame   {spread(alone_s)}, the same with no other frame in the way")
     print(f"detector    {spread(detector_s)}, a LaneDetector call at the same pace in this process")
     print(f"decoding    {spread(decoding_s)}, from the message to BGR, also in this process")
-    print(f"overhead    {overhead_ms:.1f} ms: one frame's median, less that of decoding and detector")
+    print(f"overhead    {overhead_ms:.1f} ms: median of one frame less decoding and detector, turn by turn")
     print(f"start-up    {start_up_s:.2f} s to the first lanes")
     print(f"memory      {start_mb:.0f} MB resident after the warm-up, {end_mb:.0f} MB at the end")
     print(f"idle        {idle_percent:.1f} % of a core")
@@ -148,8 +152,6 @@ def feed(
     rate_hz: float,
     malformed_share: float,
     stop: threading.Event,
-    *,
-    lockstep: bool = False,
 ) -> tuple[list[float], int, int]:
     """The answers' latencies, the number of frames sent, and how many of those were well-formed."""
     latencies_s: list[float] = []
@@ -162,27 +164,30 @@ def feed(
         feeder.send(message)
         sent, good = sent + 1, good + (not malformed)
         due_s = max(due_s + 1 / rate_hz, time.monotonic() - 0.5 / rate_hz)
-        latencies_s += [
-            each.latency_s for each in feeder.settled(wait=lockstep or sent == count) if each.answer
-        ]
+        latencies_s += [each.latency_s for each in feeder.settled(wait=sent == count) if each.answer]
     return latencies_s, sent, good
 
 
-def time_steps(
-    message: Any, detector: LaneDetector, horizon_px: float | None, rate_hz: float
-) -> tuple[float, float]:
-    """Decoding's time and the detector's. It then pauses as the node does, which slows the next call."""
+def take_turns(
+    feeder: Feeder, message: Any, detector: LaneDetector, horizon_px: float | None, rate_hz: float
+) -> tuple[float, float, float]:
+    """The node's latency, then decoding's time and the detector's. Each follows a pause, which slows it."""
+    message.header = header_at(time.time_ns(), "camera")
+    feeder.send(message)
+    latency_s = next((each.latency_s for each in feeder.settled(wait=True) if each.answer), math.nan)
+    pause_s = max(MIN_PAUSE_S, 1 / rate_hz - latency_s)
+    time.sleep(pause_s)
     begun_s = time.monotonic()
     image = decode_message(message)
     decoded_s = time.monotonic()
     detector(image, horizon_px)
     ended_s = time.monotonic()
-    time.sleep(max(0.0, begun_s + 1 / rate_hz - ended_s))
-    return decoded_s - begun_s, ended_s - decoded_s
+    time.sleep(pause_s)
+    return latency_s, decoded_s - begun_s, ended_s - decoded_s
 
 
-def spread(times_s: Sequence[float]) -> str:
-    if not times_s:
+def spread(times_s: Sequence[float] | np.ndarray) -> str:
+    if not len(times_s):
         return "none"
     median_ms, high_ms = 1000 * np.percentile(times_s, [50, 99])
     return f"{median_ms:.1f} ms median, {high_ms:.1f} ms 99th percentile"

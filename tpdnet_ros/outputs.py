@@ -10,16 +10,18 @@ from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
-from tpdnet_core.inference.messages import OUTPUTS
+from tpdnet_core.inference.messages import DEFINITIONS, OUTPUTS, MessageBuilder
 from tpdnet_core.inference.pipeline import FrameResult
 from tpdnet_core.lane import Image, Lane
-from tpdnet_core.media.bag.reader import stamp_ns
+from tpdnet_core.media.bag.reader import message_types
 from tpdnet_core.media.overlay import draw_lanes
-from tpdnet_ros.conversions import header_at, image_message
+from tpdnet_ros.conversions import image_message
 from tpdnet_ros.markers import road_markers
-from tpdnet_ros.wire import BUILDER, to_bytes
 
 _DEPTH = 10
+_TYPES = message_types(DEFINITIONS)
+"""rosbags builds and serialises a line's points in half the time that rclpy takes."""
+_BUILDER = MessageBuilder(_TYPES.types)
 
 
 class Outputs:
@@ -36,26 +38,25 @@ class Outputs:
         self._markers = advertise(MarkerArray, "~/markers", _DEPTH)
         self._debug_image = advertise(ImageMessage, "~/debug_image", 1)
 
-    def publish_lanes(self, lanes: list[Lane], image: Image, header: Any) -> None:
+    def publish_lanes(self, lanes: list[Lane], image: Image, header: Header) -> None:
         """Publish the lanes of `image`."""
         height, width = image.shape[:2]
-        self._results["lanes"].publish(to_bytes(BUILDER.lane_array(lanes, width, height, header)))
+        self._publish("lanes", _BUILDER.lane_array(lanes, width, height, header))
 
-    def publish_measurements(self, result: FrameResult, header: Any) -> None:
+    def publish_measurements(self, result: FrameResult, header: Header) -> None:
         """Publish the topology, and with a calibration the road and its centre line."""
-        for topic, message in BUILDER.measurements(result, header, self._vehicle_frame).items():
-            self._results[topic].publish(to_bytes(message))
+        for topic, message in _BUILDER.measurements(result, header, self._vehicle_frame).items():
+            self._publish(topic, message)
 
-    def publish_pictures(self, result: FrameResult, image: Image, header: Any, lifetime_s: float) -> None:
+    def publish_pictures(self, result: FrameResult, image: Image, header: Header, lifetime_s: float) -> None:
         """Build the markers and the debug image, each only if someone subscribes."""
         if self._markers.get_subscription_count():
-            on_vehicle = header_at(stamp_ns(header), self._vehicle_frame)
+            on_vehicle = Header(stamp=header.stamp, frame_id=self._vehicle_frame)
             self._markers.publish(road_markers(result.road, on_vehicle, lifetime_s))
         if self._debug_image.get_subscription_count():
             ego = result.road and result.road.ego
             caption = f"offset {ego.offset_m:+.2f} m, width {ego.width_m:.2f} m" if ego else ""
-            drawn = draw_lanes(image, result.lanes, caption)
-            self._debug_image.publish(image_message(drawn, header_at(stamp_ns(header), header.frame_id)))
+            self._debug_image.publish(image_message(draw_lanes(image, result.lanes, caption), header))
 
     def clear_markers(self) -> None:
         """Remove the lanes from RViz."""
@@ -65,6 +66,9 @@ class Outputs:
         """Withdraw the topics."""
         for publisher in (*self._results.values(), self._markers, self._debug_image):
             self._node.destroy_lifecycle_publisher(publisher)
+
+    def _publish(self, topic: str, message: Any) -> None:
+        self._results[topic].publish(bytes(_TYPES.serialize_cdr(message, OUTPUTS[topic])))
 
 
 def _message_class(name: str) -> Any:

@@ -2,10 +2,9 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from rclpy.impl.rcutils_logger import RcutilsLogger
-from sensor_msgs.msg import CameraInfo
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.detector import LaneDetector
@@ -23,8 +22,7 @@ LOG_PERIOD_S = 5.0
 class Job:
     """An image, and all that held when it arrived: the worker shares nothing else with the executor."""
 
-    message: Any
-    """With the fields of Image or CompressedImage."""
+    message: Image | CompressedImage
     received_s: float
     settings: Settings
     camera_info: CameraInfo | None

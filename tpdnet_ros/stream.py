@@ -15,7 +15,6 @@ from tpdnet_ros.processor import FrameProcessor, Job
 from tpdnet_ros.settings import Settings
 from tpdnet_ros.subscription import MatchedSubscription
 from tpdnet_ros.transforms import TransformListener
-from tpdnet_ros.wire import from_bytes
 from tpdnet_ros.worker import NewestWorker
 
 _stated_mounting = lru_cache(maxsize=1)(Settings.mounting)
@@ -32,7 +31,7 @@ class Stream:
         self._transforms = TransformListener(node)
         self._infos = MatchedSubscription(node, "camera_info", [CameraInfo], self._on_info, latched=True)
         self._images = MatchedSubscription(
-            node, "image", [Image, CompressedImage], self._on_image, parameters.current.image_qos, raw=True
+            node, "image", [Image, CompressedImage], self._on_image, parameters.current.image_qos
         )
         processor.reset()
         self._worker: NewestWorker[Job] = NewestWorker(partial(processor.process, health=self._health))
@@ -69,17 +68,13 @@ class Stream:
     def _on_info(self, message: CameraInfo) -> None:
         self._camera_info = message
 
-    def _on_image(self, data: bytes, type_name: str) -> None:
+    def _on_image(self, message: Image | CompressedImage) -> None:
         now_s = time.monotonic()
         self._health.received(now_s)
-        try:
-            message = from_bytes(data, type_name)
-        except TpdnetError as error:
-            self._health.lost(now_s, "rejected", str(error))
-            return
         mounting, reason = self._mounting(message.header.frame_id)
-        job = Job(message, now_s, self._parameters.current, self._camera_info, mounting, reason)
-        if self._worker.offer(job):
+        if self._worker.offer(
+            Job(message, now_s, self._parameters.current, self._camera_info, mounting, reason)
+        ):
             self._health.lost(now_s, "dropped")
 
     def _mounting(self, camera_frame: str) -> tuple[Mounting | None, str]:

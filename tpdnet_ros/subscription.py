@@ -24,8 +24,7 @@ class MatchedSubscription:
     """No fixed QoS is safe: reliable hears no best-effort camera, and best effort loses most large frames.
 
     Until a publisher appears it is reliable, so that a publisher which sees it matched loses nothing to a
-    later change. With `latched` it also receives what a transient-local publisher sent earlier. With
-    `raw` the callback gets a message's bytes and its type's name.
+    later change. With `latched` it also receives what a transient-local publisher sent earlier.
     """
 
     def __init__(
@@ -33,14 +32,13 @@ class MatchedSubscription:
         node: Node,
         topic: str,
         types: Sequence[type],
-        callback: Callable[..., None],
+        callback: Callable[[Any], None],
         qos: str = "auto",
         *,
         latched: bool = False,
-        raw: bool = False,
     ) -> None:
         self._node, self._topic, self._callback = node, topic, callback
-        self._forced, self._latched, self._raw = _FORCED[qos], latched, raw
+        self._forced, self._latched = _FORCED[qos], latched
         self._types = {f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}": kind for kind in types}
         self._choice = _Choice(
             next(iter(self._types)), self._forced or ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE
@@ -64,10 +62,9 @@ class MatchedSubscription:
         self._subscription = self._node.create_subscription(
             self._types[choice.type_name],
             self._topic,
-            (lambda data: self._callback(data, choice.type_name)) if self._raw else self._callback,
+            self._callback,
             QoSProfile(depth=_DEPTH, reliability=choice.reliability, durability=choice.durability),
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-            raw=self._raw,
         )
 
     def explain_silence(self) -> str:

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
-from rclpy.serialization import serialize_message
 from ros_rig import BEST_EFFORT, BLANK, RELIABLE
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
@@ -110,14 +109,6 @@ def test_malformed_images_are_counted_and_seldom_logged_and_the_next_is_answered
     counts = rig.until(all_accounted_for)
     assert counts["frames_failed"] == 0
     assert 0 < capfd.readouterr().err.count("rejected an image") < counts["frames_rejected"]
-
-
-def test_bytes_that_are_no_image_message_are_counted_and_the_next_is_answered(rig, scripted):
-    rig.start_here()
-    rig.connect()
-    rig.camera.publish(serialize_message(raw("bgr8", PICTURE))[:100])
-    assert rig.ask().width == BLANK.shape[1]
-    rig.until(lambda: rig.status_with("1", "frames_rejected"))
 
 
 def test_the_size_may_change_in_mid_stream(rig, scripted):

@@ -26,6 +26,8 @@ _SAMPLED_STEPS = np.arange(-_REACH - _FLANK, _REACH + _FLANK + 1, dtype=np.float
 _STEPS = _SAMPLED_STEPS[_FLANK:-_FLANK]
 _NEARNESS = 1 - np.square(_STEPS / _REACH) / 2
 _STRIPE_AROUND = (np.abs(_STEPS - _STEPS[:, None]) <= _STRIPE).astype(np.float32)
+_LIGHT = np.array([[0, 1, 1]], np.float32) / 6
+"""Of blue, green and red, in a mean over three samples. Without blue, yellow paint is as bright as white."""
 _MIN_CONTRAST = 15.0
 _NOISE_WIDTHS = 0.0007
 _OUTLIER_SIGMAS = 3.0
@@ -70,8 +72,7 @@ def _find_stripes(
     xs, ys, steps_px = np.array([xs, ys, steps_px], np.float32)[..., None]
     grid = xs + steps_px * _SAMPLED_STEPS, ys.repeat(len(_SAMPLED_STEPS), axis=1)
     samples = cv2.remap(image, *grid, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    # Without blue, yellow paint is as bright as white.
-    light = (samples[..., 1].astype(np.float32) + samples[..., 2]) / 6
+    light = cv2.transform(samples.astype(np.float32), _LIGHT)
     light = cv2.boxFilter(light, -1, (3, 1), normalize=False)
     beside = np.maximum(light[:, : -2 * _FLANK], light[:, 2 * _FLANK :])
     contrast = np.maximum(light[:, _FLANK:-_FLANK] - beside, 0)
