@@ -1,5 +1,6 @@
 """`map` on processes: results in order, and only a few of them ahead of the caller."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -39,7 +40,13 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], chunk: i
     pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(work,))
     futures = (pool.submit(_work_on, items[start : start + chunk]) for start in starts)
     try:
-        pending = deque(islice(futures, 2 * workers))
+        # The first task forks the workers. They must never collect this process's garbage: the destructor
+        # of an OpenVINO model, for one, waits for threads that a fork does not have.
+        gc.freeze()
+        try:
+            pending = deque(islice(futures, 2 * workers))
+        finally:
+            gc.unfreeze()
         while pending:
             yield from pending.popleft().result()
             pending.extend(islice(futures, 1))

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -24,6 +25,23 @@ def test_processes_keep_the_order_and_pass_errors_on():
 def test_a_killed_worker_is_an_error():
     with pytest.raises(TpdnetError, match="worker process was killed"):
         list(parallel.on_all_cores(signal.raise_signal, [signal.SIGKILL] * 2, 1))
+
+
+def test_workers_leave_the_parents_garbage_alone(tmp_path):
+    class Cycle:
+        def __del__(self):
+            (tmp_path / str(os.getpid())).touch()
+
+    gc.disable()
+    try:
+        garbage = Cycle()
+        garbage.itself = garbage
+        del garbage
+        list(parallel.on_all_cores(gc.collect, [2, 2], 1))
+    finally:
+        gc.enable()
+    gc.collect()
+    assert [path.name for path in tmp_path.iterdir()] == [str(os.getpid())]
 
 
 def test_one_chunk_stays_in_this_process():
