@@ -15,7 +15,8 @@ import tyro
 from tpdnet_core import Lane, LaneDetector
 from tpdnet_core.inference.pipeline import LanePipeline, PipelineConfig
 from tpdnet_core.lane import Image
-from tpdnet_core.media.sources import Frame, open_frames
+from tpdnet_core.media.frame import Frame
+from tpdnet_core.media.sources import open_frames
 from tpdnet_core.metrics.stability import StabilityMeter
 from tpdnet_core.road.result import GroundLane, Road
 from tpdnet_core.synthetic.drive import Drive

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.inference.pipeline import SETTING_RANGES, PipelineConfig
+from tpdnet_core.inference.pipeline_config import SETTING_RANGES, PipelineConfig
 from tpdnet_core.inference.vehicle import Vehicle
 from tpdnet_core.road.mounting import ANGLE_RANGES_DEG, HEIGHT_RANGE_M, Mounting
 
@@ -43,7 +43,7 @@ class Settings(BaseModel):
     )
 
     tracking: bool = _pipeline("tracking", "Give ids, smooth, and bridge gaps")
-    snap: bool = _pipeline("snap", "Move lines onto the paint next to them before they are tracked")
+    snap: bool = _pipeline("snap", "Move lines onto the paint next to them before measuring metres")
     smoothing_s: float = _pipeline("smoothing_s", "Time constant of the smoothing; 0: none")
     max_gap_s: float = _pipeline("max_gap_s", "How long an unseen line is still given, as predicted")
     rectified: bool = _pipeline("rectified", "The images are rectified: use CameraInfo's P, not K and D")

@@ -6,7 +6,7 @@ from pathlib import Path
 from tyro.conf import OmitArgPrefixes, UseAppendAction
 
 from tpdnet_core.cli.playback_options import PlaybackOptions, warn
-from tpdnet_core.inference.pipeline import PipelineConfig
+from tpdnet_core.inference.pipeline_config import PipelineConfig
 
 LIMIT_MISSED = 3
 

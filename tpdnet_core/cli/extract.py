@@ -6,7 +6,7 @@ from typing import Literal
 from tyro.conf import OmitArgPrefixes
 
 from tpdnet_core.cli.playback_options import PlaybackOptions, warn
-from tpdnet_core.inference.pipeline import PipelineConfig
+from tpdnet_core.inference.pipeline_config import PipelineConfig
 
 
 def main(

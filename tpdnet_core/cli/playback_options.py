@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from tpdnet_core.inference.pipeline import PipelineConfig
+from tpdnet_core.inference.pipeline_config import PipelineConfig
 from tpdnet_core.inference.vehicle import Vehicle
 
 if TYPE_CHECKING:

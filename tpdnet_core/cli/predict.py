@@ -6,7 +6,7 @@ from pathlib import Path
 from tyro.conf import OmitArgPrefixes
 
 from tpdnet_core.cli.playback_options import PlaybackOptions, warn
-from tpdnet_core.inference.pipeline import PipelineConfig
+from tpdnet_core.inference.pipeline_config import PipelineConfig
 
 SOME_FRAMES_FAILED = 3
 

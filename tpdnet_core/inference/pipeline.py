@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.pipeline_config import PipelineConfig
 from tpdnet_core.lane import Image, Lane
 from tpdnet_core.metrics.topology import TopologyCounts, topology_counts
 from tpdnet_core.road.camera import Camera
@@ -26,32 +27,6 @@ _NOMINAL_STEP_S = 1 / 30
 _MIN_STEP_S = 1 / 250
 _NO_MOUNTING = "the camera's mounting is unknown"
 _NO_ROAD_IN_VIEW = "by its calibration and mounting, the camera sees no road: the horizon is at the bottom"
-SETTING_RANGES = {"smoothing_s": (0, 1), "max_gap_s": (0, 2), "max_lane_width_m": (0.05, 20)}
-
-
-@dataclass(frozen=True)
-class PipelineConfig:
-    """Raises TpdnetError for a value out of range."""
-
-    tracking: bool = True
-    """False: lanes stay as detected in each frame. They have positions, but no ids."""
-    smoothing_s: float = 0.2
-    """Time constant of the smoothing on a steady road, 0 to 1. 0: none."""
-    max_gap_s: float = 0.5
-    """How long an unseen line is still given, as predicted, 0 to 2."""
-    rectified: bool = False
-    """The images are rectified, so CameraInfo's R and P apply rather than K and D."""
-    refine_pitch: bool = True
-    """Correct the mounting's pitch in every frame from the lanes."""
-    max_lane_width_m: float = 5.5
-    """Lines further apart are no ego lane, 0.05 to 20."""
-    snap: bool = True
-    """Move lines onto the paint next to them before they are tracked."""
-
-    def __post_init__(self) -> None:
-        for name, (low, high) in SETTING_RANGES.items():
-            if not low <= getattr(self, name) <= high:
-                raise TpdnetError(f"{name} is {getattr(self, name)}, but must be from {low} to {high}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,21 +108,23 @@ class LanePipeline:
         detections = self._detector(image, horizon_px)
         step_s = self._advance(stamp_s, (width, height))
         if self._config.tracking:
-            lanes = snap_to_paint(image, detections) if self._config.snap else detections
-            lanes = self._tracker.update(lanes, step_s, width, height, centre_slope)
+            lanes = self._tracker.update(detections, step_s, width, height, centre_slope)
         else:
             lanes = with_positions(detections, centre_slope)
             self._estimator.reset()
         if on_lanes:
             on_lanes(lanes)
-        topology = topology_counts(detections, width, height)
+        topology, road = topology_counts(detections, width, height), None
+        if view:
+            measured = snap_to_paint(image, lanes) if self._config.snap and self._config.tracking else lanes
+            road = self._estimator.update(measured, *view, step_s)
         return FrameResult(
             width=width,
             height=height,
             detections=detections,
             lanes=lanes,
             topology=topology,
-            road=self._estimator.update(lanes, *view, step_s) if view else None,
+            road=road,
             no_road_reason=no_road_reason,
             crossing=topology.ordered_pairs < topology.pairs and lanes_cross(detections, width),
             time_s=self._time_s,

@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.road.mounting import Mounting
+
+if TYPE_CHECKING:
+    from tpdnet_core.road.mounting import Mounting
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,10 @@ class Vehicle:
     camera_y_m: float = 0.0
     """Left of the vehicle frame's origin."""
 
-    def mounting(self) -> Mounting | None:
+    def mounting(self) -> "Mounting | None":
         """None where it comes from transforms. Raises TpdnetError for a pose that makes no sense."""
+        from tpdnet_core.road.mounting import Mounting  # it imports scipy, which `--help` should not wait for
+
         if not self.camera_height_m:
             if given := [
                 name for name, value in asdict(self).items() if name.startswith("camera_") and value

@@ -20,7 +20,7 @@ _HORIZON_MARGIN = 0.025
 """The horizon is taken to be this share of the image's height above the highest line."""
 _STEP_HEIGHTS = 0.025
 """Between samples along a row, in camera heights. Paint is about four steps wide."""
-_REACH, _FLANK, _STRIPE = 22, 6, 3
+_REACH, _FLANK, _STRIPE = 12, 6, 3
 """In steps: how far to search, where the road beside a stripe is, and half the widest stripe."""
 _SAMPLED_STEPS = np.arange(-_REACH - _FLANK, _REACH + _FLANK + 1, dtype=np.float32)
 _STEPS = _SAMPLED_STEPS[_FLANK:-_FLANK]
@@ -31,6 +31,8 @@ _LIGHT = np.array([[0, 1, 1]], np.float32) / 6
 _MIN_CONTRAST = 15.0
 _NOISE_WIDTHS = 0.0007
 _OUTLIER_SIGMAS = 3.0
+_STIFFNESS = 4.0
+"""Holds corrections small, since on real roads a bright stripe is not always paint."""
 _TOLERANCES = (8, 4, 2, 1, 1)
 _MAX_SIDE_PX = 32766
 """Of cv2.remap."""
@@ -97,7 +99,7 @@ def _terms(depths_px: FloatArray, slopes: FloatArray, width: int, height: int) -
 
 def _fit(terms: FloatArray, errors_px: FloatArray, noise_px: FloatArray, certainty: FloatArray) -> FloatArray:
     """The part of each error that `terms` explain, by least squares that weigh outliers down step by step."""
-    terms, errors, prior = terms / noise_px, errors_px / noise_px, np.eye(len(terms))
+    terms, errors, prior = terms / noise_px, errors_px / noise_px, _STIFFNESS * np.eye(len(terms))
     explained = np.zeros(len(errors))
     for tolerance in _TOLERANCES:
         doubt = 1 + np.square((errors - explained) / (_OUTLIER_SIGMAS * tolerance))

@@ -4,6 +4,8 @@ import pytest
 
 from tpdnet_core import Lane
 from tpdnet_core.inference.pipeline import LanePipeline, PipelineConfig
+from tpdnet_core.road.camera import Camera
+from tpdnet_core.road.mounting import Mounting
 from tpdnet_core.road.paint import snap_to_paint
 
 DEPTHS = np.linspace(399, 30, 40)
@@ -47,18 +49,18 @@ def test_without_paint_nothing_moves():
     assert error_px(snap_to_paint(image, detected), detected) < 0.5
 
 
-def test_without_snapping_lines_are_still_tracked():
-    detected = [line(-1.2, shift_px=9), line(1.3, shift_px=9)]
-    pipeline = LanePipeline(lambda *_: detected, PipelineConfig(snap=False))
-    lanes = pipeline.process(road(line(-1.2), line(1.3)), 0).lanes
-    assert [lane.track_id for lane in lanes] == [1, 2] and error_px(lanes, detected) < 1e-6
-
-
-def test_the_pipeline_tracks_snapped_lines_and_keeps_the_detections():
-    truth, detected = [line(-1.2), line(1.3)], [line(-1.2, shift_px=8), line(1.3, shift_px=8)]
-    result = LanePipeline(lambda *_: detected).process(road(*truth), 0)
-    assert error_px(result.lanes, truth) < 2
-    assert error_px(result.detections, truth) == pytest.approx(8)
+def test_snapping_corrects_the_metres_and_leaves_the_pixels():
+    image, detected = road(line(-1.2), line(1.3)), [line(-1.3), line(1.4)]
+    widths_m = {}
+    for snap in (False, True):
+        pipeline = LanePipeline(lambda *_: detected, PipelineConfig(snap=snap, refine_pitch=False))
+        camera = Camera.pinhole(1280, 720, fov_deg=90)
+        pipeline.set_camera(camera)
+        pipeline.set_mounting(Mounting(height_m=1.5, pitch_rad=np.arctan(39.5 / 640)))
+        result = pipeline.process(image, 0)
+        assert error_px(result.lanes, detected) < 1e-6
+        widths_m[snap] = result.road.ego.width_m
+    assert widths_m == pytest.approx({False: 2.7 * 1.5, True: 2.5 * 1.5}, abs=0.04)
 
 
 @pytest.mark.filterwarnings("error")

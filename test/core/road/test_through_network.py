@@ -40,7 +40,7 @@ def test_a_drive_through_the_network(benchmark, detector):
 
 def test_tracking_halves_the_jitter_of_a_real_clip(benchmark, detector, real_data):
     frames = open_frames(real_data / "video" / "solidWhiteRight.mp4")
-    figures = benchmark["measure_video"](detector, frames, PipelineConfig(snap=False))
+    figures = benchmark["measure_video"](detector, frames, PipelineConfig())
     assert figures["tracked"]["jitter_px"] < 0.5 * figures["detected"]["jitter_px"]
     assert figures["tracked"]["id_switches"] == 0
     assert figures["tracked"]["ego_availability"] > 0.95
