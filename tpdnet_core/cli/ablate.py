@@ -13,7 +13,7 @@ from tpdnet_core.training.studies import STUDIES, Study, table
 
 
 def main(
-    options: tyro.conf.OmitArgPrefixes[TrainingOptions],
+    training: tyro.conf.OmitArgPrefixes[TrainingOptions],
     study: tuple[Study, ...] = ("parts", "tcl"),
     seeds: tuple[int, ...] = (0, 1, 2),
     split: Literal["val", "test"] = "val",
@@ -30,23 +30,23 @@ def main(
     from tpdnet_core.training.ablation import ablate
     from tpdnet_core.training.loop import Trainer, start_processes
 
-    if options.weights:
+    if training.weights:
         raise TpdnetError(
             "an ablation starts from ImageNet: trained weights already hold the parts under test"
         )
-    if not options.resume:
-        refuse_existing(options.out)
-    elif not options.out.is_dir():
-        raise TpdnetError(f"{options.out}: no such folder to resume")
-    settings = partial(options.settings, options.imagenet)
-    sources = options.sources(settings(()))
-    scored = sources.validation[0] if split == "val" else open_labels(options.data[0], "test")
-    accelerator = start_processes(options.device)
-    trainer = Trainer(sources, accelerator, options.imagenet, options.workers)
+    if not training.resume:
+        refuse_existing(training.out)
+    elif not training.out.is_dir():
+        raise TpdnetError(f"{training.out}: no such folder to resume")
+    settings = partial(training.settings, training.imagenet)
+    sources = training.sources(settings(()))
+    scored = sources.validation[0] if split == "val" else open_labels(training.data[0], "test")
+    accelerator = start_processes(training.device)
+    trainer = Trainer(sources, accelerator, training.imagenet, training.workers)
     variants = {name: overrides for part in study for name, overrides in STUDIES[part].items()}
-    results = ablate(trainer, settings, variants, seeds, scored, options.out)
+    results = ablate(trainer, settings, variants, seeds, scored, training.out)
     if accelerator.is_main_process:
-        with atomic_path(options.out / f"ablation-{split}.json") as scratch:
+        with atomic_path(training.out / f"ablation-{split}.json") as scratch:
             scratch.write_text(json.dumps({"split": split, "seeds": seeds, "variants": results}, indent=1))
         print(f"{scored.root}, {split} split, {len(scored)} frames\n{table(results)}")
     accelerator.end_training()

@@ -7,6 +7,7 @@ import shlex
 import signal
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 
 from tpdnet_core.errors import TpdnetError
@@ -63,6 +64,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(name: str, arguments: Sequence[str]) -> int:
     import tyro
 
+    options = [word.partition("=")[0].replace("_", "-") for word in arguments if word.startswith("--")]
+    for option, count in Counter(options).items():
+        if count > 1:  # the parser would keep only the last
+            raise TpdnetError(f"{option} is given {count} times; give it once, with all its values after it")
     try:
         module = importlib.import_module(f"tpdnet_core.cli.{name.replace('-', '_')}")
         return tyro.cli(module.main, args=arguments, prog=f"tpdnet {name}") or 0

@@ -5,15 +5,17 @@ import tyro
 from tpdnet_core.cli.training_options import TrainingOptions
 
 
-def main(options: tyro.conf.OmitArgPrefixes[TrainingOptions]) -> None:
+def main(training: tyro.conf.OmitArgPrefixes[TrainingOptions]) -> None:
     """Train a model from ImageNet weights, or fine-tune trained ones."""
-    start = options.start()
-    config = options.settings(start)
-    sources = options.sources(config)
+    start = training.start()
+    config = training.settings(start)
+    sources = training.sources(config)
 
     from tpdnet_core.training.loop import Trainer, start_processes
 
-    accelerator = start_processes(options.device)
-    folder = Trainer(sources, accelerator, start, options.workers).train(config, options.out, options.resume)
+    accelerator = start_processes(training.device)
+    folder = Trainer(sources, accelerator, start, training.workers).train(
+        config, training.out, training.resume
+    )
     accelerator.print(f"Best weights: {folder.best}")
     accelerator.end_training()

@@ -1,7 +1,6 @@
 """The training loop, for one process or, under torchrun, for several."""
 
 import math
-import os
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
@@ -21,6 +20,7 @@ from tpdnet_core.files import refuse_existing
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.inference.weights import Weights
 from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.parallel import MAX_WORKERS
 from tpdnet_core.training.monitor import Monitor
 from tpdnet_core.training.run_folder import RunFolder
 from tpdnet_core.training.sources import Sources
@@ -108,7 +108,12 @@ class Trainer:
         loader = self._loader(batches, range(progress.step, steps))
         unread: list[Outcome] = []
         with tqdm(
-            loader, initial=progress.step, total=steps, unit="step", disable=not monitor, mininterval=1
+            loader,
+            initial=progress.step,
+            total=steps,
+            unit="step",
+            disable=None if monitor else True,
+            mininterval=1,
         ) as bar:
             for batch in bar:
                 if isinstance(batch, TpdnetError):
@@ -125,8 +130,7 @@ class Trainer:
                     folder.save(state)
 
     def _loader(self, batches: TrainingBatches, steps: range) -> DataLoader:
-        cores = len(os.sched_getaffinity(0))
-        workers = min(16, cores // torch.cuda.device_count()) if self._on_gpu else 0
+        workers = min(MAX_WORKERS, cv2.getNumberOfCPUs() // torch.cuda.device_count()) if self._on_gpu else 0
         return DataLoader(
             batches,
             batch_size=None,

@@ -60,3 +60,9 @@ def test_a_missing_extra_is_named_with_a_command_that_needs_no_checkout(monkeypa
     assert main(["export"]) == 1
     message = capsys.readouterr().err
     assert "'export' extra" in message and message.endswith(" -m pip install nncf onnx\n")
+
+
+def test_a_repeated_option_is_refused_and_not_dropped(tmp_path, capsys):
+    line = ["train", "--data", "a", "--out", str(tmp_path), "--set", "train.seed=1", "--set=train.epochs=2"]
+    assert main(line) == 1
+    assert "--set is given 2 times" in capsys.readouterr().err
