@@ -1,5 +1,6 @@
 """Replaying a function's kernels as one CUDA graph. Launching them one by one takes longer than they run."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -56,6 +57,7 @@ class Graphed:
         return output
 
     def _record(self, arguments: tuple[Any, ...]) -> _Recording:
+        gc.collect()  # Freeing an earlier graph during the recording would spoil it.
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, self._memory, self._stream, capture_error_mode="thread_local"):
             output = self._function(*arguments)

@@ -49,13 +49,14 @@ class CudaRuntime:
     def _graph(self, batch: int) -> Graphed:
         example = self._example.repeat(batch, 1, 1, 1)
         graph = Graphed(frozen(self._network, example), self._device)
-        for _ in range(EAGER_CALLS + 1):
-            graph(example)
+        with torch.jit.optimized_execution(False):  # TorchScript would compile kernels of its own, with NVRTC
+            for _ in range(EAGER_CALLS + 1):
+                graph(example)
         return graph
 
 
 def frozen(network: Network, example: Tensor) -> torch.jit.ScriptModule:
-    """With batch norms and stage 1's geometry folded, and chains of elementwise operations fused."""
+    """With the batch norms and stage 1's geometry folded into constants."""
     return torch.jit.freeze(traced(network, example))
 
 
