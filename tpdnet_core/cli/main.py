@@ -27,6 +27,8 @@ COMMANDS = {
 }
 EXTRAS = {"train": ("accelerate", "huggingface_hub", "tensorboard"), "export": ("nncf", "onnx")}
 """As in pyproject.toml. Each package is named as its module is."""
+_REPEATABLE = ("--at-least", "--at-most")
+"""Of any other option, the parser would silently keep only the last use."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -66,7 +68,7 @@ def _run(name: str, arguments: Sequence[str]) -> int:
 
     options = [word.partition("=")[0].replace("_", "-") for word in arguments if word.startswith("--")]
     for option, count in Counter(options).items():
-        if count > 1:  # the parser would keep only the last
+        if count > 1 and option not in _REPEATABLE:
             raise TpdnetError(f"{option} is given {count} times; give it once, with all its values after it")
     try:
         module = importlib.import_module(f"tpdnet_core.cli.{name.replace('-', '_')}")
