@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import pytest
@@ -10,3 +11,13 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data (../shared/data) is absent")
     return folder
+
+
+@pytest.fixture
+def caplog(caplog):
+    """Importing ROS 2's launch stops every later logger from passing its records on to pytest."""
+    logging.setLoggerClass(logging.Logger)
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith("tpdnet_"):
+            logging.getLogger(name).propagate = True
+    return caplog
