@@ -1,5 +1,6 @@
 """A lane line in an image."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -33,3 +34,7 @@ class Lane:
     """-1 is the ego lane's left line, +1 its right line, and so on outward. 0: not assigned."""
     predicted: bool = False
     """Not seen in this frame: the tracker bridges a gap."""
+
+
+Detect = Callable[[Image], list[Lane]]
+"""A LaneDetector, or any function like it."""

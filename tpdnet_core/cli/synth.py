@@ -7,6 +7,7 @@ from typing import Literal
 import tyro
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.synthetic.weather import Sky
 
 MAX_FRAMES = 10_000_000
 
@@ -25,7 +26,7 @@ class DriveOptions:
     """Vehicles that hide parts of the lines."""
     pitch_swing_deg: float = 1.0
     """The amplitude of the camera's nodding."""
-    sky: Literal["sunny", "overcast", "rain", "dusk", "night"] = "sunny"
+    sky: Sky = "sunny"
     """The light and the weather."""
 
 

@@ -20,9 +20,9 @@ from tpdnet_core.evaluation.comparison import (
     compare_rows,
     ignore_outer,
 )
-from tpdnet_core.evaluation.predictions import Detect, Prediction, predict
+from tpdnet_core.evaluation.predictions import Prediction, predict
 from tpdnet_core.evaluation.scores import Scores
-from tpdnet_core.lane import Lane
+from tpdnet_core.lane import Detect, Lane
 from tpdnet_core.metrics.tusimple import sample_rows
 
 Protocol = Literal["culane", "tusimple", "curvelanes"]

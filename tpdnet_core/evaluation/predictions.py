@@ -2,22 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from tpdnet_core.data.formats.reading import image_size
 from tpdnet_core.data.labels import LabelSet
 from tpdnet_core.inference.detector import LaneDetector
-from tpdnet_core.lane import Image, Lane
+from tpdnet_core.lane import Detect, Lane
 from tpdnet_core.media.images import read_image
 from tpdnet_core.media.threads import in_parallel, prefetched
 
 BATCH_FRAMES = 16
 BATCH_PIXELS = 34_000_000
 """Frames larger than 1080p make smaller batches: four at 4K."""
-
-Detect = Callable[[Image], list[Lane]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,17 +1,16 @@
 """Whether an exported model still finds the original's lanes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.geometry import row_ys, xs_at
-from tpdnet_core.lane import Image, Lane
+from tpdnet_core.lane import Detect, Image, Lane
 from tpdnet_core.metrics.mask_f1 import lane_ious, match, scaled_rule
 
 MIN_LANES = 10
-Detect = Callable[[Image], list[Lane]]
 
 
 @dataclass(frozen=True)

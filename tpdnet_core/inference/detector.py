@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from tpdnet_core.config import DetectorConfig
-from tpdnet_core.errors import TpdnetError
+from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.inference.decode import Proposals, decode
 from tpdnet_core.inference.preprocess import View
 from tpdnet_core.inference.weights import Weights
@@ -60,10 +60,8 @@ class LaneDetector:
         detector = cls(weights.config, load_runtime(weights, device.lower(), threads))
         if confidence is not None:
             detector.confidence = confidence
-        try:
+        with about(weights.source):
             detector(np.zeros((64, 64, 3), np.uint8))
-        except TpdnetError as error:
-            raise TpdnetError(f"{weights.source}: {error}") from None
         return detector
 
     @property
