@@ -54,11 +54,13 @@ class TrainingOptions:
 
     def settings(self, start: "Weights | Path | None", overrides: Sequence[str] = ()) -> "Config":
         from tpdnet_core.config_files import fine_tuning_settings, load_config, plain
-        from tpdnet_core.training.run_folder import CHECKPOINT, stored_config
 
         overrides = [*self.set, *([] if self.steps is None else [f"train.steps={self.steps}"]), *overrides]
-        if self.resume and (self.out / CHECKPOINT).exists():  # a release's defaults may not be the run's
-            return load_config(self.config, overrides, [plain(stored_config(self.out / CHECKPOINT))])
+        if self.resume:
+            from tpdnet_core.training.run_folder import CHECKPOINT, stored_config
+
+            if (self.out / CHECKPOINT).exists():  # a release's defaults may not be the run's
+                return load_config(self.config, overrides, [plain(stored_config(self.out / CHECKPOINT))])
         if start is None or isinstance(start, Path):
             return load_config(self.config or ["small"], overrides)
         return load_config(self.config, overrides, fine_tuning_settings(start.config))

@@ -47,7 +47,7 @@ class RunFolder:
 
     def resume(self, state: TrainingState) -> None:
         tensors, header = read_tensors(self.checkpoint, "checkpoint")
-        then, now = plain(stored_config(self.checkpoint)), plain(state.config)
+        then, now = plain(checked(Config, header.get("config"), self.checkpoint)), plain(state.config)
         changes = [
             f"{section}.{key} was {value} and is now {now[section][key]}"
             for section, values in then.items()
