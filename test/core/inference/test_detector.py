@@ -13,6 +13,10 @@ from tpdnet_core.data.labels import open_labels
 from tpdnet_core.evaluation.dataset import evaluate
 from tpdnet_core.export.agreement import agreement
 from tpdnet_core.geometry import x_extended, xs_at
+from tpdnet_core.inference.cuda_runtime import frozen
+from tpdnet_core.inference.network import Network, example_input
+from tpdnet_core.inference.torch_runtime import TorchRuntime
+from tpdnet_core.inference.weights import Weights
 from tpdnet_core.media.sources import open_frames
 from tpdnet_core.synthetic.drive import Drive
 
@@ -38,10 +42,14 @@ def test_lanes_are_in_source_pixels_at_any_size(detector, frames, size):
         assert np.nanmin(gaps) < 15
 
 
-def test_openvino_agrees_with_torch(detector, frames):
-    result = agreement(LaneDetector.load(device="torch"), detector, [frame.image for frame in frames])
-    assert result.f1 == 1
-    assert result.gap_px < 1
+def test_openvino_and_half_precision_agree_with_torch(detector, frames):
+    weights, images = Weights.read(), [frame.image for frame in frames]
+    reference, half = LaneDetector.load(weights, "torch"), TorchRuntime(weights)
+    half._network = frozen(Network(weights, half=True), example_input(weights))
+    for other in (detector, LaneDetector(weights.config, half)):
+        result = agreement(reference, other, images)
+        assert result.f1 == 1
+        assert result.gap_px < 1
 
 
 def test_a_batch_of_mixed_sizes_gives_each_images_own_lanes(frames):
