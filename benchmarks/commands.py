@@ -6,8 +6,8 @@ python benchmarks/commands.py
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle, islice
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -58,13 +58,11 @@ class Shuttle(Drive):
 
     def __init__(self) -> None:
         super().__init__(frames=DISTINCT_FRAMES, lane_change=False)
-        self.rendered = list(super().__iter__())
+        self.rendered = list(map(super().__getitem__, range(DISTINCT_FRAMES)))
 
-    def __iter__(self) -> Iterator[DriveFrame]:
-        frames = islice(cycle(self.rendered + self.rendered[-2:0:-1]), self.frames)
-        return (
-            DriveFrame(each.image, at / self.fps, each.lanes, each.road) for at, each in enumerate(frames)
-        )
+    def __getitem__(self, index: int) -> DriveFrame:
+        trip = self.rendered + self.rendered[-2:0:-1]
+        return replace(trip[index % len(trip)], stamp_s=index / self.fps)
 
 
 def main(only: str = "", seconds: float = 2.0) -> None:

@@ -43,16 +43,10 @@ class Benchmark:
 
     def report(self, weights: Weights, baselines: bool) -> Iterator[str]:
         """The report's lines, each as soon as it is measured."""
-        reference = LaneDetector.load(weights, "torch")
-        for device in self.devices:
-            detector = LaneDetector.load(weights, device)
-            result = agreement(reference, detector, self.images)
-            yield f"{detector.runtime}, against torch on the CPU: {result}"
-
         models = {"weights": weights} | {name: _untrained(o) for name, o in BASELINES.items() if baselines}
         columns = [*_COLUMNS, *(["in a batch"] if "cuda" in self.devices else [])]
         height, width = self.images[0].shape[:2]
-        yield f"\n{width}x{height} frames; median / 99th percentile, in ms\n"
+        yield f"{width}x{height} frames; median / 99th percentile, in ms\n"
         yield from _header("Model", "Runtime", *columns, "MB")
         for name, model in models.items():
             for variant, load in self._variants(replace(model, graph={})):
@@ -74,6 +68,13 @@ class Benchmark:
                     yield _row(
                         name, module, f"{cost.parameters:,}", f"{cost.gmac:.3f}", f"{cost.time_ms:.1f}"
                     )
+
+        yield ""  # Last, since it refuses frames with too few lanes.
+        reference = LaneDetector.load(weights, "torch")
+        for device in self.devices:
+            detector = LaneDetector.load(weights, device)
+            result = agreement(reference, detector, self.images)
+            yield f"{detector.runtime}, against torch on the CPU: {result}"
 
     def _variants(self, weights: Weights) -> Iterator[tuple[Weights, Loader]]:
         def on(device: str) -> Loader:
