@@ -3,6 +3,7 @@
 uint8 TYPE_UNKNOWN=0  # the paint was not classified
 uint8 TYPE_SOLID=1    # an unbroken line
 uint8 TYPE_DASHED=2   # dashes, or a row of raised dots
+uint8 TYPE_EDGE=3     # no paint: a kerb, barrier or verge that bounds the road; its position is 0
 
 Pixel[] points      # pixels of the source image, nearest first
 float32 confidence  # 0 to 1

@@ -4,7 +4,7 @@ import re
 
 from tpdnet_core.lane import LaneType
 
-CLASS_NAMES = {LaneType.UNKNOWN: "lane", LaneType.SOLID: "solid", LaneType.DASHED: "dashed"}
+CLASS_NAMES = {kind: kind.name.lower() for kind in LaneType} | {LaneType.UNKNOWN: "lane"}
 """The names that we write."""
 MAX_NAME_LETTERS = 1000
 """The rest of a name is not read."""

@@ -23,7 +23,8 @@ _LINE = "float32 confidence; uint32 track_id; int8 position; uint8 type; bool pr
 _EGO_NUMBERS = ("offset_m", "heading_rad", "curvature_per_m", "width_m", "near_m", "far_m")
 _FIELDS = {
     "Pixel": "float32 x; float32 y",
-    "Lane": f"uint8 TYPE_UNKNOWN=0; uint8 TYPE_SOLID=1; uint8 TYPE_DASHED=2; Pixel[] points; {_LINE}",
+    "Lane": "uint8 TYPE_UNKNOWN=0; uint8 TYPE_SOLID=1; uint8 TYPE_DASHED=2; uint8 TYPE_EDGE=3; "
+    f"Pixel[] points; {_LINE}",
     "LaneArray": "std_msgs/Header header; uint32 width; uint32 height; Lane[] lanes",
     "TopologyDiagnostics": "std_msgs/Header header; float32 loa; float32 lcr; float32 se_px2; uint32 lanes; "
     "uint32 pairs; uint32 ordered_pairs; uint32 crossing_pairs; uint32 se_lanes; bool crossing",
