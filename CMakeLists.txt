@@ -21,6 +21,7 @@ endif()
 # rosidl owns the Python package tpdnet_ros and its __init__.py; our modules are added to it.
 install(DIRECTORY tpdnet_ros/ DESTINATION "${PYTHON_INSTALL_DIR}/tpdnet_ros"
   PATTERN "__init__.py" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "__pycache__" EXCLUDE)
+install(FILES tpdnet_ros/replay/__init__.py DESTINATION "${PYTHON_INSTALL_DIR}/tpdnet_ros/replay")
 install(DIRECTORY tpdnet_core DESTINATION "${PYTHON_INSTALL_DIR}"
   PATTERN "*.pyc" EXCLUDE PATTERN "__pycache__" EXCLUDE)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME}

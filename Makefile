@@ -12,7 +12,7 @@ unexport INPUT
 demo: export TPDNET_DEMO_INPUT := $(value INPUT)
 demo:
 	@scripts/build.sh
-	@$(IN_ENV) python -m tpdnet_ros.demo $${TPDNET_DEMO_INPUT:+-- "$$TPDNET_DEMO_INPUT"}
+	@$(IN_ENV) python -m tpdnet_ros.replay.demo $${TPDNET_DEMO_INPUT:+-- "$$TPDNET_DEMO_INPUT"}
 
 test:
 	@scripts/build.sh --ros-optional

@@ -29,9 +29,9 @@ from tpdnet_core.media.encodings import decode_message
 from tpdnet_core.media.images import encode_image
 from tpdnet_core.synthetic.drive import Drive
 from tpdnet_ros.conversions import header_at, image_message, pinhole_info
-from tpdnet_ros.feeder import Feeder
 from tpdnet_ros.process import ros_context, stop_requests
-from tpdnet_ros.sandbox import check_exit, private_network, running_node
+from tpdnet_ros.replay.feeder import Feeder
+from tpdnet_ros.replay.sandbox import check_exit, private_network, running_node
 
 NAMESPACE = "/load"
 DISTINCT_FRAMES = 25

@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-ROS_PROGRAMS = {"lane_detector": "main", "replay": "replay", "print_lanes": "print_lanes"}
+ROS_PROGRAMS = {"lane_detector": "main", "replay": "replay.command", "print_lanes": "print_lanes"}
 
 if __name__ == "__main__":
     name = Path(sys.argv[0]).name

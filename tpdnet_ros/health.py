@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from tpdnet_core.inference.pipeline import FrameResult
-from tpdnet_core.road.crossing import CrossingMonitor
+from tpdnet_core.metrics.crossing import CrossingMonitor
 from tpdnet_ros.settings import Settings
 
 WINDOW_S = 2.0

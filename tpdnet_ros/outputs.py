@@ -10,11 +10,11 @@ from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
-from tpdnet_core.inference.messages import DEFINITIONS, OUTPUTS, MessageBuilder
 from tpdnet_core.inference.pipeline import FrameResult
 from tpdnet_core.lane import Image, Lane
 from tpdnet_core.media.bag.reader import message_types
 from tpdnet_core.media.overlay import draw_lanes
+from tpdnet_core.messages.builder import DEFINITIONS, OUTPUTS, MessageBuilder
 from tpdnet_ros.conversions import image_message
 from tpdnet_ros.markers import road_markers
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.pipeline_config import SETTING_RANGES, PipelineConfig
-from tpdnet_core.inference.vehicle import Vehicle
 from tpdnet_core.road.mounting import ANGLE_RANGES_DEG, HEIGHT_RANGE_M, Mounting
+from tpdnet_core.road.vehicle import Vehicle
 
 STORED_CONFIDENCE = -1.0
 

@@ -14,7 +14,7 @@ from tpdnet_ros.parameters import Parameters
 from tpdnet_ros.processor import FrameProcessor, Job
 from tpdnet_ros.settings import Settings
 from tpdnet_ros.subscription import MatchedSubscription
-from tpdnet_ros.transforms import TransformListener
+from tpdnet_ros.tf_listener import TransformListener
 from tpdnet_ros.worker import NewestWorker
 
 _stated_mounting = lru_cache(maxsize=1)(Settings.mounting)

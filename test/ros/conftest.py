@@ -26,7 +26,7 @@ def ros():
     import rclpy
     from ros_rig import camera_context
 
-    from tpdnet_ros.sandbox import private_network
+    from tpdnet_ros.replay.sandbox import private_network
 
     with private_network(large_images=False):
         rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)

@@ -23,7 +23,7 @@ from tpdnet_core import Lane, LaneType
 from tpdnet_core.road.camera import Camera, Mounting
 from tpdnet_ros.conversions import header_at, image_message
 from tpdnet_ros.node import LaneDetectorNode
-from tpdnet_ros.sandbox import running_node
+from tpdnet_ros.replay.sandbox import running_node
 
 TIMEOUT_S = 120
 RELIABLE = QoSProfile(depth=100)

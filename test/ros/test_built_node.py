@@ -15,9 +15,9 @@ from sensor_msgs.msg import Image
 from tpdnet_core import LaneDetector
 from tpdnet_core.cli.main import COMMANDS
 from tpdnet_core.geometry import xs_at
-from tpdnet_core.inference.messages import read_lanes
-from tpdnet_core.inference.weights import SHIPPED, Weights
-from tpdnet_ros.sandbox import program
+from tpdnet_core.messages.builder import read_lanes
+from tpdnet_core.model.weights import SHIPPED, Weights
+from tpdnet_ros.replay.sandbox import program
 
 
 def run(name, *arguments):

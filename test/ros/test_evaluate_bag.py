@@ -7,10 +7,10 @@ from rclpy.serialization import deserialize_message
 from ros_rig import TIMEOUT_S
 from tpdnet_ros.msg import LaneArray
 
-from tpdnet_core.inference.messages import read_lanes
 from tpdnet_core.media.bag.reader import Bag
+from tpdnet_core.messages.builder import read_lanes
 from tpdnet_core.synthetic.bag import write_drive_bag
-from tpdnet_ros.sandbox import program
+from tpdnet_ros.replay.sandbox import program
 
 
 def test_the_bag_of_results_holds_what_the_live_node_publishes(rig, drive, tmp_path):

@@ -23,7 +23,7 @@ from tpdnet_ros.msg import LaneArray
 
 from launch import LaunchDescription
 from tpdnet_ros.conversions import header_at, image_message
-from tpdnet_ros.sandbox import private_network
+from tpdnet_ros.replay.sandbox import private_network
 
 NETWORK = ExitStack()
 

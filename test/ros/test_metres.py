@@ -17,7 +17,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from tpdnet_core.media.encodings import decode_message
 from tpdnet_core.road.camera import Camera, Lens
 from tpdnet_ros.conversions import pinhole_info
-from tpdnet_ros.transforms import STATIC_QOS
+from tpdnet_ros.tf_listener import STATIC_QOS
 
 MOUNTED = {"camera_height_m": 1.5, "camera_pitch_deg": math.degrees(0.05), "camera_x_m": 1.0}
 

@@ -16,14 +16,14 @@ from tf2_msgs.msg import TFMessage
 from tpdnet_ros.msg import Lane, LaneArray, Pixel, Road
 
 from tpdnet_core import LaneDetector
-from tpdnet_core.inference.messages import DEFINITIONS, LANE_ARRAY, read_lanes
 from tpdnet_core.inference.pipeline import LanePipeline
 from tpdnet_core.media.bag.reader import TF_MESSAGE, message_types
 from tpdnet_core.media.bag.writer import write_bag
 from tpdnet_core.media.sources import open_frames
 from tpdnet_core.media.video import VideoWriter
+from tpdnet_core.messages.builder import DEFINITIONS, LANE_ARRAY, read_lanes
 from tpdnet_ros.conversions import header_at, image_message, pinhole_info
-from tpdnet_ros.sandbox import program
+from tpdnet_ros.replay.sandbox import program
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +123,7 @@ def test_the_demo_answers_every_frame_and_keeps_an_earlier_overlay(video, tmp_pa
     earlier = tmp_path / "out" / "my drive-lanes.mp4"
     earlier.parent.mkdir()
     earlier.write_text("earlier")
-    command = [sys.executable, "-m", "tpdnet_ros.demo", str(video)]
+    command = [sys.executable, "-m", "tpdnet_ros.replay.demo", str(video)]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=TIMEOUT_S)
     assert all(text in printed for text in ("6 sent, 6 answered", "fps", "latency", "LOA", "LCR"))
     assert earlier.read_text() == "earlier"

@@ -9,8 +9,8 @@ import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from tpdnet_core.inference.network import Network, example_input
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.inference.runtimes.network import Network, example_input
+from tpdnet_core.model.weights import Weights
 
 _REPEATS = 5
 

@@ -17,11 +17,11 @@ from tpdnet_core.benchmark.steps import Steps, time_steps
 from tpdnet_core.config_files import load_config
 from tpdnet_core.export.agreement import agreement
 from tpdnet_core.inference.detector import LaneDetector, Runtime, load_runtime
-from tpdnet_core.inference.network import tensors_of
-from tpdnet_core.inference.torch_runtime import TorchRuntime
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.inference.runtimes.network import tensors_of
+from tpdnet_core.inference.runtimes.torch_runtime import TorchRuntime
 from tpdnet_core.lane import Image
 from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.model.weights import Weights
 
 Device = Literal["cpu", "cuda"]
 Loader = Callable[[Weights], Runtime]

@@ -19,8 +19,8 @@ def main(data: Path, sheet: Path | None = None, partial: bool | None = None) -> 
     from tpdnet_core.data.contact_sheet import contact_sheet
     from tpdnet_core.data.labels import DataFolder
     from tpdnet_core.evaluation import score_tables
-    from tpdnet_core.evaluation.ceiling import best_possible
     from tpdnet_core.media.images import write_image
+    from tpdnet_core.training.ceiling import best_possible
 
     sheet = sheet or next(path for n in count(1) if not (path := Path(f"contact_sheet-{n}.jpg")).exists())
     refuse_existing(sheet)

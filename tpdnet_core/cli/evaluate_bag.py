@@ -45,10 +45,10 @@ def main(
         lanes_bag: Also write the node's messages as the bag lanes/.
         pipeline: As the node's parameters of the same names.
     """
-    from tpdnet_core.evaluation.bag.run import Job, Model, evaluate_bag
-    from tpdnet_core.evaluation.bag.summary import Limit, Summary
-    from tpdnet_core.evaluation.bag.table import as_text
     from tpdnet_core.files import refuse_existing
+    from tpdnet_core.recordings.evaluate_bag.run import Job, Model, evaluate_bag
+    from tpdnet_core.recordings.evaluate_bag.summary import Limit, Summary
+    from tpdnet_core.recordings.evaluate_bag.table import as_text
 
     refuse_existing(out)
     limits = [Limit.parse(text, "at least") for text in at_least]

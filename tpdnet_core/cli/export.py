@@ -39,7 +39,7 @@ def main(
 
     from tpdnet_core.export.export import export_onnx, export_openvino
     from tpdnet_core.export.sample_frames import sample_frames
-    from tpdnet_core.inference.weights import Weights
+    from tpdnet_core.model.weights import Weights
 
     original, images = Weights.read(weights), sample_frames(frames, count, topic)
     result = (

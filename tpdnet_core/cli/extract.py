@@ -28,9 +28,9 @@ def main(
         format: The labelling tool that the pre-labels are for.
         rectified: The images are rectified, so CameraInfo's R and P place the horizon.
     """
-    from tpdnet_core.evaluation.extract import FAINT, extract
     from tpdnet_core.files import refuse_existing
     from tpdnet_core.media.sources import open_frames
+    from tpdnet_core.recordings.extract import FAINT, extract
 
     refuse_existing(out)
     with open_frames(bag, detection.topic, detection.camera_info_topic) as source:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tpdnet_core.inference.pipeline_config import PipelineConfig
-from tpdnet_core.inference.vehicle import Vehicle
+from tpdnet_core.road.vehicle import Vehicle
 
 if TYPE_CHECKING:
     from tpdnet_core.inference.detector import LaneDetector
-    from tpdnet_core.inference.playback import Setup
+    from tpdnet_core.recordings.playback import Setup
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class PlaybackOptions:
         )
 
     def setup(self, pipeline: PipelineConfig) -> "Setup":
-        from tpdnet_core.inference.playback import Setup
+        from tpdnet_core.recordings.playback import Setup
 
         return Setup(pipeline, self.vehicle)
 

@@ -31,8 +31,8 @@ def main(
         overlay: A new video (.mp4, .mov, .mkv, .avi), image or folder for the frames with their lanes drawn.
         pipeline: As the node's parameters of the same names.
     """
-    from tpdnet_core.inference.predict import predict
     from tpdnet_core.media.sources import open_frames
+    from tpdnet_core.recordings.predict import predict
 
     with open_frames(source, detection.topic, detection.camera_info_topic) as frames:
         detector = detection.detector()

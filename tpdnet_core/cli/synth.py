@@ -7,7 +7,7 @@ from typing import Literal
 import tyro
 
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.synthetic.weather import Sky
+from tpdnet_core.synthetic.scene.weather import Sky
 
 MAX_FRAMES = 10_000_000
 

@@ -9,7 +9,7 @@ from tpdnet_core.errors import TpdnetError
 
 if TYPE_CHECKING:
     from tpdnet_core.config import Config
-    from tpdnet_core.inference.weights import Weights
+    from tpdnet_core.model.weights import Weights
     from tpdnet_core.training.sources import Sources
 
 
@@ -46,7 +46,7 @@ class TrainingOptions:
     """Loader processes. Default: none on a CPU, up to 16 for each GPU."""
 
     def start(self) -> "Weights | Path | None":
-        from tpdnet_core.inference.weights import Weights
+        from tpdnet_core.model.weights import Weights
 
         if self.weights and self.imagenet:
             raise TpdnetError("give either --weights or --imagenet")

@@ -1,1 +1,1 @@
-"""Label formats, and the path from labels to training batches."""
+"""Labels on disk."""

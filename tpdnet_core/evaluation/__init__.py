@@ -1,1 +1,1 @@
-"""Scores of models and prediction files, on data sets and bags."""
+"""Scores of models and prediction files on labelled data sets."""

@@ -8,9 +8,9 @@ from tpdnet_core.export.agreement import Agreement, agreement
 from tpdnet_core.export.openvino_graph import with_graph
 from tpdnet_core.files import atomic_path
 from tpdnet_core.inference.detector import LaneDetector
-from tpdnet_core.inference.openvino_runtime import OpenVinoRuntime, ov
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.inference.runtimes.openvino_runtime import OpenVinoRuntime, ov
 from tpdnet_core.lane import Image
+from tpdnet_core.model.weights import Weights
 
 MIN_FLOAT_F1 = 0.99
 MIN_INT8_F1 = 0.95

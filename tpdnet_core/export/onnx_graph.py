@@ -8,8 +8,8 @@ import onnx
 import torch
 
 from tpdnet_core.config_files import plain
-from tpdnet_core.inference.network import Network, example_input
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.inference.runtimes.network import Network, example_input
+from tpdnet_core.model.weights import Weights
 
 OPSET = 17
 """The first with LayerNormalization. TensorRT has read it since 8.6."""

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tpdnet_core.inference.openvino_runtime import convert, ov
 from tpdnet_core.inference.preprocess import View, to_input
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.inference.runtimes.openvino_runtime import convert, ov
 from tpdnet_core.lane import Image
 from tpdnet_core.model.reasoner import GEOMETRY_TERMS
+from tpdnet_core.model.weights import Weights
 
 
 def with_graph(weights: Weights, calibration: Sequence[Image] = ()) -> Weights:

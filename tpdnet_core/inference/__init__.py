@@ -1,1 +1,1 @@
-"""From an image to lanes."""
+"""From one frame to its lanes."""

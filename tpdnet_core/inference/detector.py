@@ -14,8 +14,8 @@ from tpdnet_core.config import DetectorConfig
 from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.inference.decode import Proposals, decode
 from tpdnet_core.inference.preprocess import View
-from tpdnet_core.inference.weights import Weights
 from tpdnet_core.lane import FloatArray, Image, Lane
+from tpdnet_core.model.weights import Weights
 
 
 class Runtime(Protocol):
@@ -118,15 +118,15 @@ def load_runtime(weights: Weights, device: str, threads: int | None) -> Runtime:
     if device == "auto":
         device = "cuda" if has_cuda() else "cpu"
     if device == "cpu":
-        from tpdnet_core.inference.openvino_runtime import OpenVinoRuntime, graph_of
+        from tpdnet_core.inference.runtimes.openvino_runtime import OpenVinoRuntime, graph_of
 
         return OpenVinoRuntime(graph_of(weights), threads)
     if not re.fullmatch(r"torch|cuda(:\d+)?", device):
         raise TpdnetError(f"device {device!r}: expected auto, cpu, cuda, cuda:N or torch")
     import torch
 
-    from tpdnet_core.inference.cuda_runtime import CudaRuntime
-    from tpdnet_core.inference.torch_runtime import TorchRuntime
+    from tpdnet_core.inference.runtimes.cuda_runtime import CudaRuntime
+    from tpdnet_core.inference.runtimes.torch_runtime import TorchRuntime
 
     if threads:
         torch.set_num_threads(threads)

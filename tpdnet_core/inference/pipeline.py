@@ -11,15 +11,15 @@ import numpy as np
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.pipeline_config import PipelineConfig
 from tpdnet_core.lane import Image, Lane
+from tpdnet_core.metrics.crossing import lanes_cross
 from tpdnet_core.metrics.topology import TopologyCounts, topology_counts
 from tpdnet_core.road.camera import Camera
-from tpdnet_core.road.crossing import lanes_cross
 from tpdnet_core.road.estimator import RoadEstimator
 from tpdnet_core.road.mounting import Mounting
 from tpdnet_core.road.paint import snap_to_paint
-from tpdnet_core.road.positions import near_slope, with_positions
 from tpdnet_core.road.result import Road
-from tpdnet_core.road.tracker import LaneTracker
+from tpdnet_core.tracking.positions import near_slope, with_positions
+from tpdnet_core.tracking.tracker import LaneTracker
 
 MAX_STEP_S = 1.0
 """After a longer gap between stamps, nothing is carried over."""

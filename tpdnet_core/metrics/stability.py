@@ -8,7 +8,7 @@ import numpy as np
 
 from tpdnet_core.geometry import xs_at
 from tpdnet_core.lane import Lane
-from tpdnet_core.road.positions import with_positions
+from tpdnet_core.tracking.positions import with_positions
 
 _ROWS = 24
 _SAME_LINE_SPANS = 0.5

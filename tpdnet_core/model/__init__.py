@@ -1,1 +1,1 @@
-"""The network."""
+"""The network, and the file that stores it."""

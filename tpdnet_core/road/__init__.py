@@ -1,1 +1,1 @@
-"""Lanes on the ground and over time."""
+"""Lanes on the ground, in metres."""

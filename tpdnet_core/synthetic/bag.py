@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tpdnet_core.inference.messages import DEFINITIONS, MessageBuilder
 from tpdnet_core.lane import Image
 from tpdnet_core.media.bag.frames import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE
 from tpdnet_core.media.bag.reader import TF_MESSAGE
 from tpdnet_core.media.bag.writer import BagWriter, write_bag
 from tpdnet_core.media.frame import NS_PER_S
 from tpdnet_core.media.images import encode_image
+from tpdnet_core.messages.builder import DEFINITIONS, MessageBuilder
 from tpdnet_core.road.camera import Camera, Mounting
 from tpdnet_core.synthetic.drive import Drive
 from tpdnet_core.synthetic.view import intrinsics

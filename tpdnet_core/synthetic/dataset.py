@@ -8,21 +8,21 @@ import numpy as np
 from numpy.random import Generator
 
 from tpdnet_core.lane import Image, Lane
-from tpdnet_core.synthetic.backdrop import Backdrop, random_backdrop
-from tpdnet_core.synthetic.backgrounds import Backgrounds, Photo
-from tpdnet_core.synthetic.clutter import render_clutter
 from tpdnet_core.synthetic.course import random_course
-from tpdnet_core.synthetic.labels import label_view
-from tpdnet_core.synthetic.layout import Layout, Setting, random_layout
-from tpdnet_core.synthetic.markings import random_markings
+from tpdnet_core.synthetic.exact_labels import label_view
 from tpdnet_core.synthetic.noise import pick
-from tpdnet_core.synthetic.roadside import Roadside
-from tpdnet_core.synthetic.scene import FLAT_SIGHT_M, Scene
-from tpdnet_core.synthetic.surface import random_surface
-from tpdnet_core.synthetic.vehicles import random_traffic
+from tpdnet_core.synthetic.scene.backdrop import Backdrop, random_backdrop
+from tpdnet_core.synthetic.scene.backgrounds import Backgrounds, Photo
+from tpdnet_core.synthetic.scene.clutter import render_clutter
+from tpdnet_core.synthetic.scene.layout import Layout, Setting, random_layout
+from tpdnet_core.synthetic.scene.markings import random_markings
+from tpdnet_core.synthetic.scene.roadside import Roadside
+from tpdnet_core.synthetic.scene.surface import random_surface
+from tpdnet_core.synthetic.scene.vehicles import random_traffic
+from tpdnet_core.synthetic.scene.weather import SKIES, Weather, random_weather
+from tpdnet_core.synthetic.scene.windscreen import random_windscreen
+from tpdnet_core.synthetic.scene.world import FLAT_SIGHT_M, Scene
 from tpdnet_core.synthetic.view import Optics, Pose, View, check_size, random_camera
-from tpdnet_core.synthetic.weather import SKIES, Weather, random_weather
-from tpdnet_core.synthetic.windscreen import random_windscreen
 
 SETTINGS: dict[Setting, float] = {"highway": 0.38, "city": 0.44, "country": 0.18}
 LEAST_RADIUS_M: dict[Setting, float] = {"highway": 160, "city": 110, "country": 50}

@@ -14,18 +14,18 @@ from tpdnet_core.lane import FloatArray, Image, Lane
 from tpdnet_core.parallel import on_all_cores
 from tpdnet_core.road.camera import Camera, Mounting
 from tpdnet_core.road.result import EgoLane, GroundLane, Road
-from tpdnet_core.synthetic.backdrop import random_backdrop
 from tpdnet_core.synthetic.course import SIGHT_M, Course
-from tpdnet_core.synthetic.labels import Label, label_view
-from tpdnet_core.synthetic.layout import Layout, painted_lines
-from tpdnet_core.synthetic.markings import random_markings
+from tpdnet_core.synthetic.exact_labels import Label, label_view
 from tpdnet_core.synthetic.noise import either_sign
-from tpdnet_core.synthetic.roadside import Roadside
-from tpdnet_core.synthetic.scene import Scene
-from tpdnet_core.synthetic.surface import random_surface
-from tpdnet_core.synthetic.vehicles import VARIANTS, Vehicle
+from tpdnet_core.synthetic.scene.backdrop import random_backdrop
+from tpdnet_core.synthetic.scene.layout import Layout, painted_lines
+from tpdnet_core.synthetic.scene.markings import random_markings
+from tpdnet_core.synthetic.scene.roadside import Roadside
+from tpdnet_core.synthetic.scene.surface import random_surface
+from tpdnet_core.synthetic.scene.vehicles import VARIANTS, Vehicle
+from tpdnet_core.synthetic.scene.weather import Sky, random_weather
+from tpdnet_core.synthetic.scene.world import Scene
 from tpdnet_core.synthetic.view import Optics, Pose, View, check_size
-from tpdnet_core.synthetic.weather import Sky, random_weather
 
 SPEED_M_PER_S = 22.0
 LANE_CHANGE_S = 5.0

@@ -18,9 +18,9 @@ from tpdnet_core.lane import FloatArray, Image, Lane
 from tpdnet_core.media.images import write_image
 from tpdnet_core.media.video import VideoWriter
 from tpdnet_core.parallel import on_all_cores
-from tpdnet_core.synthetic.backgrounds import Backgrounds
 from tpdnet_core.synthetic.dataset import ASPECTS, render_random
 from tpdnet_core.synthetic.drive import Drive, DriveFrame
+from tpdnet_core.synthetic.scene.backgrounds import Backgrounds
 from tpdnet_core.synthetic.view import check_size, intrinsics
 
 FRAMES_PER_FOLDER = 100

@@ -1,1 +1,1 @@
-"""The training loop and its checkpoints."""
+"""From labelled frames to trained weights."""

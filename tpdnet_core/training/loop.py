@@ -14,13 +14,13 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from tpdnet_core.config import Config, TrainConfig
-from tpdnet_core.data.dataset import TrainingBatches
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import refuse_existing
 from tpdnet_core.inference.detector import LaneDetector
-from tpdnet_core.inference.weights import Weights
 from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.model.weights import Weights
 from tpdnet_core.parallel import MAX_WORKERS
+from tpdnet_core.training.batches import TrainingBatches
 from tpdnet_core.training.monitor import Monitor
 from tpdnet_core.training.run_folder import RunFolder
 from tpdnet_core.training.sources import Sources

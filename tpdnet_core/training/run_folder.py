@@ -9,7 +9,7 @@ from tpdnet_core.config import Config
 from tpdnet_core.config_files import checked, plain
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_path
-from tpdnet_core.inference.weights import read_tensors
+from tpdnet_core.model.weights import read_tensors
 from tpdnet_core.training.state import Progress, TrainingState
 
 CHECKPOINT = "checkpoint.safetensors"

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from tpdnet_core.config import Backbone, ModelConfig
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.inference.network import load_tensors
-from tpdnet_core.inference.weights import Weights, opened_tensors
+from tpdnet_core.inference.runtimes.network import load_tensors
 from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.model.weights import Weights, opened_tensors
 
 IMAGENET: dict[Backbone, str] = {
     "resnet18": "timm/resnet18.tv_in1k",

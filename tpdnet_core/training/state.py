@@ -11,9 +11,9 @@ from torch import Tensor
 
 from tpdnet_core.config import Config, TrainConfig
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.inference.network import load_tensors, tensors_of
-from tpdnet_core.inference.weights import Arrays, Weights, write_tensors
+from tpdnet_core.inference.runtimes.network import load_tensors, tensors_of
 from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.model.weights import Arrays, Weights, write_tensors
 from tpdnet_core.training.muon import Muon
 
 

@@ -9,11 +9,11 @@ from accelerate import Accelerator
 from accelerate.utils import gather_object, send_to_device
 from torch import Tensor, nn
 
-from tpdnet_core.data.dataset import Batch
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.inference.cuda_graph import Graphed
+from tpdnet_core.inference.runtimes.cuda_graph import Graphed
 from tpdnet_core.losses.criterion import Criterion
 from tpdnet_core.losses.truth import Truth
+from tpdnet_core.training.batches import Batch
 from tpdnet_core.training.state import TrainingState
 
 

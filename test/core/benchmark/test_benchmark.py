@@ -3,9 +3,9 @@ import pytest
 from tpdnet_core.benchmark.modules import module_costs
 from tpdnet_core.cli.main import main
 from tpdnet_core.config import DetectorConfig
-from tpdnet_core.inference.network import tensors_of
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.inference.runtimes.network import tensors_of
 from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.model.weights import Weights
 
 
 def test_module_costs_add_up_and_match_resnet18s_known_size():

@@ -5,9 +5,9 @@ from tpdnet_core import parallel
 from tpdnet_core.cli.main import main
 from tpdnet_core.data import check
 from tpdnet_core.data.formats.labelme import write_labelme
-from tpdnet_core.evaluation import ceiling
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.images import read_image, write_image
+from tpdnet_core.training import ceiling
 
 LANES = [Lane(np.array([[x, 179.0], [120 + x / 4, 80]])) for x in (20, 140, 300)]
 

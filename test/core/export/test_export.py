@@ -9,8 +9,8 @@ from tpdnet_core import LaneDetector, TpdnetError
 from tpdnet_core.cli.main import main
 from tpdnet_core.export import export
 from tpdnet_core.export.openvino_graph import with_graph
-from tpdnet_core.inference.openvino_runtime import graph_of
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.inference.runtimes.openvino_runtime import graph_of
+from tpdnet_core.model.weights import Weights
 from tpdnet_core.synthetic.drive import Drive
 
 

@@ -13,11 +13,11 @@ from tpdnet_core.data.labels import open_labels
 from tpdnet_core.evaluation.dataset import evaluate
 from tpdnet_core.export.agreement import agreement
 from tpdnet_core.geometry import x_extended, xs_at
-from tpdnet_core.inference.cuda_runtime import frozen
-from tpdnet_core.inference.network import Network, example_input
-from tpdnet_core.inference.torch_runtime import TorchRuntime
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.inference.runtimes.cuda_runtime import frozen
+from tpdnet_core.inference.runtimes.network import Network, example_input
+from tpdnet_core.inference.runtimes.torch_runtime import TorchRuntime
 from tpdnet_core.media.sources import open_frames
+from tpdnet_core.model.weights import Weights
 from tpdnet_core.synthetic.drive import Drive
 
 

@@ -5,14 +5,14 @@ import torch
 from tpdnet_core import Lane, LaneType
 from tpdnet_core.config import LossConfig
 from tpdnet_core.config_files import load_config
-from tpdnet_core.data.dataset import Example, collate
-from tpdnet_core.data.targets import encode
 from tpdnet_core.inference.preprocess import View
 from tpdnet_core.losses.assignment import assign
 from tpdnet_core.losses.criterion import Criterion
 from tpdnet_core.model.head import Candidates
 from tpdnet_core.model.priors import Lines
 from tpdnet_core.model.tpdnet import Output, TPDNet
+from tpdnet_core.training.batches import Example, collate
+from tpdnet_core.training.targets import encode
 
 ASPECT = 319 / 799
 

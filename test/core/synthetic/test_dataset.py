@@ -5,8 +5,8 @@ import pytest
 from tpdnet_core.data.formats.labelme import write_labelme
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import Lane, LaneType
-from tpdnet_core.synthetic.backgrounds import Backgrounds, cut_photo
 from tpdnet_core.synthetic.dataset import render_random
+from tpdnet_core.synthetic.scene.backgrounds import Backgrounds, cut_photo
 
 MAGENTA = (255, 0, 255)
 

@@ -8,15 +8,15 @@ import pytest
 from tpdnet_core.geometry import xs_at
 from tpdnet_core.lane import LaneType
 from tpdnet_core.road.camera import Camera, Lens, Mounting
-from tpdnet_core.synthetic.backdrop import random_backdrop
 from tpdnet_core.synthetic.course import Course, random_course
-from tpdnet_core.synthetic.labels import label_view
-from tpdnet_core.synthetic.layout import Branch, Layout, painted_lines, random_layout
-from tpdnet_core.synthetic.panels import Layer, Panel, Sprite, facing
-from tpdnet_core.synthetic.scene import Scene
-from tpdnet_core.synthetic.surface import random_surface
+from tpdnet_core.synthetic.exact_labels import label_view
+from tpdnet_core.synthetic.scene.backdrop import random_backdrop
+from tpdnet_core.synthetic.scene.layout import Branch, Layout, painted_lines, random_layout
+from tpdnet_core.synthetic.scene.panels import Layer, Panel, Sprite, facing
+from tpdnet_core.synthetic.scene.surface import random_surface
+from tpdnet_core.synthetic.scene.weather import random_weather
+from tpdnet_core.synthetic.scene.world import Scene
 from tpdnet_core.synthetic.view import HORIZON_RANGE, Optics, Pose, View, random_camera
-from tpdnet_core.synthetic.weather import random_weather
 
 CAMERA, MOUNTING = Camera.pinhole(640, 360, 70), Mounting(1.5, pitch_rad=0.08)
 

@@ -4,7 +4,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tpdnet_core.cli.main import main
-from tpdnet_core.inference.weights import Weights
+from tpdnet_core.model.weights import Weights
 from tpdnet_core.training import step
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch sees no CUDA device")

@@ -7,8 +7,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
 from tpdnet_core.config_files import load_config
-from tpdnet_core.data.dataset import TrainingBatches
 from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.training.batches import TrainingBatches
 from tpdnet_core.training.sources import Sources
 from tpdnet_core.training.state import TrainingState
 from tpdnet_core.training.step import Step

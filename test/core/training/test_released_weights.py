@@ -12,8 +12,8 @@ import torch
 
 from tpdnet_core.cli.main import main
 from tpdnet_core.inference.detector import load_runtime
-from tpdnet_core.inference.weights import Weights, read_tensors
 from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.model.weights import Weights, read_tensors
 from tpdnet_core.training.run_folder import RunFolder, stored_config
 from tpdnet_core.training.state import TrainingState
 

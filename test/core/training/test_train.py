@@ -12,8 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tpdnet_core import LaneDetector, TpdnetError
 from tpdnet_core.cli.main import main
-from tpdnet_core.data.dataset import TrainingBatches
-from tpdnet_core.inference.weights import Weights, read_tensors
+from tpdnet_core.model.weights import Weights, read_tensors
+from tpdnet_core.training.batches import TrainingBatches
 from tpdnet_core.training.sources import Sources
 
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}

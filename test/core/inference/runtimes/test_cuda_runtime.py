@@ -1,0 +1,70 @@
+"""The GPU path. Its arithmetic also runs on a CPU; only the graphs need a GPU."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+import torch
+
+from tpdnet_core import LaneDetector, TpdnetError
+from tpdnet_core.export.agreement import agreement
+from tpdnet_core.inference.preprocess import to_input
+from tpdnet_core.inference.runtimes.cuda_runtime import frozen, resized
+from tpdnet_core.inference.runtimes.network import Network, example_input
+from tpdnet_core.model.weights import Weights
+from tpdnet_core.synthetic.dataset import render_random
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch sees no CUDA device")
+
+
+@pytest.fixture(scope="module")
+def roads():
+    return [render_random(seed, 640)[0] for seed in range(19)]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_resizing_in_torch_equals_opencvs(seed):
+    rng = np.random.default_rng(seed)
+    crop = rng.integers(0, 256, (*rng.integers(1, 100 * (seed + 1), 2), 3), dtype=np.uint8)
+    ours = resized(torch.from_numpy(crop), (160, 96))[0].numpy()
+    assert np.abs(ours.astype(int) - to_input(crop, (160, 96))).max() <= 1
+
+
+def test_the_frozen_network_in_half_precision_agrees_with_float32(roads):
+    weights = Weights.read()
+    image = torch.from_numpy(to_input(roads[0], weights.config.model.size))[None]
+    exact, half = (
+        Network(weights)(image)[0],
+        frozen(Network(weights, half=True), example_input(weights))(image)[0],
+    )
+    sure = exact[exact[:, 0] > 0.6]
+    assert len(sure) > 1
+    assert half.dtype == torch.float32
+    assert (sure[:, None] - half).abs().mean(dim=2).amin(dim=1).max() < 1 / 800
+
+
+def test_a_gpu_that_is_not_there_is_an_error():
+    with pytest.raises(TpdnetError, match=r"device cuda:99: torch sees \d+ CUDA devices"):
+        LaneDetector.load(device="cuda:99")
+
+
+@needs_gpu
+def test_the_gpu_finds_the_lanes_of_the_cpu_at_any_size(roads):
+    sizes = [(640, 360), (1280, 720), (548, 412), (3840, 2160)]
+    images = [cv2.resize(road, sizes[i % 4])[:, ::-1] for i, road in enumerate(roads)]
+    result = agreement(LaneDetector.load(device="torch"), LaneDetector.load(device="cuda"), images)
+    assert result.f1 > 0.97
+    assert result.gap_px < 0.5
+
+
+@needs_gpu
+def test_batches_and_threads_give_each_image_its_own_lanes(roads):
+    detector = LaneDetector.load(device="cuda")
+    with ThreadPoolExecutor(4) as pool:
+        batch = pool.submit(detector.detect_batch, roads)
+        singles = dict(zip(map(id, roads), pool.map(detector, roads), strict=True))
+    batched = dict(zip(map(id, roads), batch.result(), strict=True))
+    result = agreement(lambda image: singles[id(image)], lambda image: batched[id(image)], roads)
+    assert result.f1 > 0.97
+    assert result.gap_px < 0.5

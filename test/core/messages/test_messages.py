@@ -1,0 +1,83 @@
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tpdnet_core import Lane, LaneType, TpdnetError
+from tpdnet_core.inference.pipeline import LanePipeline, PipelineConfig
+from tpdnet_core.media.bag.reader import message_types
+from tpdnet_core.messages.builder import DEFINITIONS, OUTPUTS, MessageBuilder, read_lanes
+from tpdnet_core.road.camera import Camera, Mounting
+
+MSG_FILES = sorted((Path(__file__).parents[3] / "msg").glob("*.msg"))
+STORE = message_types(DEFINITIONS)
+HEADER = STORE.types["std_msgs/msg/Header"](STORE.types["builtin_interfaces/msg/Time"](7, 11), "camera")
+CAMERA, MOUNTING = Camera.pinhole(640, 360, 70), Mounting(1.5, ground_z_m=-0.3)
+
+
+def line_at(y_m, slope=0.0):
+    xs = np.linspace(6, 40, 20)
+    return Lane(CAMERA.to_pixels(np.stack([xs, y_m + slope * xs], axis=1), MOUNTING), 0.75, LaneType.DASHED)
+
+
+def outputs_of(lanes, calibrated=True):
+    """The frame's result, and its messages after a trip through CDR."""
+    pipeline = LanePipeline(lambda *_: lanes, PipelineConfig(tracking=False))
+    if calibrated:
+        pipeline.set_camera(CAMERA)
+        pipeline.set_mounting(MOUNTING)
+    result = pipeline.process(np.zeros((360, 640, 3), np.uint8), 0.0)
+    built = MessageBuilder(STORE.types).outputs(result, HEADER, "base_link")
+    return result, {
+        topic: STORE.deserialize_cdr(STORE.serialize_cdr(message, OUTPUTS[topic]), OUTPUTS[topic])
+        for topic, message in built.items()
+    }
+
+
+def test_definitions_are_the_msg_files_and_every_field_has_a_comment():
+    found = {}
+    for file in MSG_FILES:
+        lines = [line for line in file.read_text().splitlines() if line and not line.startswith("#")]
+        assert all(line.partition("#")[2].strip() for line in lines), file
+        found[f"tpdnet_ros/msg/{file.stem}"] = "".join(
+            line.partition("#")[0].strip() + "\n" for line in lines
+        )
+    assert found == DEFINITIONS
+
+
+def test_lanes_survive_the_message():
+    sent = replace(line_at(1.0), track_id=9, position=-1, predicted=True)
+    message = MessageBuilder(STORE.types).lane_array([sent], 640, 360, HEADER)
+    (back,) = read_lanes(message)
+    np.testing.assert_allclose(back.points, sent.points)
+    assert vars(back) | {"points": None} == vars(sent) | {"points": None}
+    assert all(getattr(message.lanes[0], f"TYPE_{kind.name}") == kind for kind in LaneType)
+    message.lanes[0].type = 7
+    with pytest.raises(TpdnetError, match="unknown type 7"):
+        read_lanes(message)
+
+
+def test_metric_messages_are_on_the_ground_of_the_vehicle_frame():
+    _, messages = outputs_of([line_at(2.0, 0.05), line_at(-1.5, 0.05)])
+    road, path = messages["road"], messages["centerline"]
+    assert messages["lanes"].header == messages["topology"].header == HEADER
+    assert road.header == path.header == replace(HEADER, frame_id="base_link")
+    assert road.ego.valid
+    assert (road.ego.offset_m, road.ego.width_m) == pytest.approx((0.25, 3.5), abs=0.03)
+    assert {point.z for lane in road.lanes for point in lane.points} == {-0.3}
+    turns = [stamped.pose.orientation for stamped in path.poses]
+    assert turns and all(2 * math.atan2(q.z, q.w) == pytest.approx(0.05, abs=0.003) for q in turns)
+    assert (messages["topology"].lanes, messages["topology"].pairs, messages["topology"].loa) == (2, 1, 1.0)
+
+
+def test_without_an_ego_lane_no_number_looks_real():
+    _, messages = outputs_of([line_at(2.0)])
+    assert not messages["road"].ego.valid and math.isnan(messages["road"].ego.offset_m)
+    assert messages["centerline"].poses == []
+    assert math.isnan(messages["topology"].loa)
+
+
+def test_without_calibration_there_are_no_metric_messages():
+    assert set(outputs_of([line_at(2.0)], calibrated=False)[1]) == {"lanes", "topology"}

@@ -1,0 +1,62 @@
+"""The torch module that every runtime runs or converts."""
+
+import warnings
+
+import torch
+from torch import Tensor, nn
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.model.weights import Arrays, Weights
+
+
+class Network(nn.Module):
+    """(B, H, W, 3) uint8 BGR images to one (B, M, 4 + N) array; see `Proposals.unpack`."""
+
+    def __init__(self, weights: Weights, half: bool = False) -> None:
+        """`half` computes features in float16. Geometry stays in float32: one step of float16 is 0.4 px."""
+        super().__init__()
+        self.model = TPDNet(weights.config.model)
+        load_tensors(self.model, weights.tensors, weights.source)
+        self.eval().requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        for part in (self.model.backbone, self.model.pyramid, self.model.roi_gather, self.model.reasoner):
+            if half and part is not None:
+                part.half()
+
+    def forward(self, images: Tensor) -> Tensor:
+        last = self.model.refine(self.model.levels(images))[-1]
+        start = last.lines.start_y
+        dashed = last.type_logits.softmax(dim=-1)[..., 1]
+        summary = torch.stack([last.margin.sigmoid(), dashed, start, start + last.lines.length], dim=-1)
+        return torch.cat([summary, last.xs], dim=-1)
+
+
+def example_input(weights: Weights) -> Tensor:
+    """One black image, as the network takes it."""
+    model = weights.config.model
+    return torch.zeros((1, model.input_height, model.input_width, 3), dtype=torch.uint8)
+
+
+def traced(network: Network, example: Tensor) -> torch.jit.ScriptModule:
+    """The network's operations for inputs of this shape."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the tracer's remarks on shapes, which are static here
+        return torch.jit.trace(network, example, check_trace=False, _force_outplace=True)
+
+
+def tensors_of(module: nn.Module) -> Arrays:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def load_tensors(module: nn.Module, tensors: Arrays, source: object) -> None:
+    """Load strictly: every tensor of the module, in its shape, and no other."""
+    expected = module.state_dict()
+    problems = {
+        "missing": [name for name in expected if name not in tensors],
+        "unexpected": [name for name in tensors if name not in expected],
+        "of another shape": [n for n in expected if n in tensors and tensors[n].shape != expected[n].shape],
+    }
+    found = [f"{len(names)} {problem} (such as {names[0]})" for problem, names in problems.items() if names]
+    if found:
+        raise TpdnetError(f"{source}: the tensors do not fit the model: {', '.join(found)}")
+    module.load_state_dict({name: torch.tensor(tensor) for name, tensor in tensors.items()})

@@ -1,0 +1,1 @@
+"""A frame's result as ROS messages, without ROS."""

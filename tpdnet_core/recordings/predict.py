@@ -1,0 +1,145 @@
+"""Lanes of an image, a folder, a video or a bag, as JSON lines and overlays."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.files import atomic_folder, atomic_path, refuse_existing
+from tpdnet_core.lane import FloatArray, Image, Lane
+from tpdnet_core.media.frame import DEFAULT_FPS, BadFrame, Frame, FrameSource, StoredFrames
+from tpdnet_core.media.images import IMAGE_SUFFIXES, write_image
+from tpdnet_core.media.overlay import draw_lanes
+from tpdnet_core.media.threads import prefetched
+from tpdnet_core.media.video import CODECS, VideoWriter
+from tpdnet_core.recordings.look_ahead import Detector
+from tpdnet_core.recordings.playback import Answer, Playback, Setup
+from tpdnet_core.road.result import GroundLane, Road
+
+MAX_VIDEO_FPS = 240.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a source's frames."""
+
+    frames: int
+    lanes: int
+    failed: int
+    """Frames that could not be decoded, or are lost."""
+    warnings: list[str]
+
+
+def predict(
+    source: StoredFrames, detector: Detector, setup: Setup, json_path: Path | None, overlay: Path | None
+) -> Outcome:
+    """Write what is asked for; with neither path, JSON lines go to standard output.
+
+    `overlay` is a video or an image by its suffix, and otherwise a folder of images.
+    """
+    if json_path and overlay and overlay.resolve().is_relative_to(json_path.resolve()):
+        raise TpdnetError(f"{json_path}: the JSON lines and the overlay need paths of their own")
+    playback, frames, lanes = Playback(source, detector, setup), 0, 0
+    # The overlay is finished first, since that may still fail.
+    with ExitStack() as json_file, ExitStack() as stack:
+        show = stack.enter_context(_overlays(source, overlay)) if overlay else None
+        lines = None if overlay else sys.stdout
+        if json_path:
+            _refuse_existing_file(json_path)
+            scratch = json_file.enter_context(atomic_path(json_path))
+            lines = stack.enter_context(scratch.open("w", encoding="utf-8"))
+        answers = stack.enter_context(closing(playback.answers()))
+        for answer in stack.enter_context(closing(prefetched(answers))):
+            if lines:
+                print(json.dumps(as_record(answer), allow_nan=False), file=lines)
+            if isinstance(answer, Answer):
+                frames, lanes = frames + 1, lanes + len(answer.result.lanes)
+                if show:
+                    show(answer.frame, draw_answer(answer))
+    return Outcome(frames, lanes, playback.bad_frames + source.lost, playback.warnings)
+
+
+def as_record(answer: Answer | BadFrame) -> dict[str, Any]:
+    """One JSON line. A bad frame has "error" and no "lanes"."""
+    frame = answer if isinstance(answer, BadFrame) else answer.frame
+    record = {"frame": frame.index, "name": frame.name, "stamp_ns": frame.stamp_ns}
+    if isinstance(answer, BadFrame):
+        return record | {"error": answer.error}
+    result = answer.result
+    return record | {
+        "width": result.width,
+        "height": result.height,
+        "lanes": [{"points": _rounded(lane.points), **_line(lane)} for lane in result.lanes],
+        "crossing": result.crossing,
+        "road": _road(result.road) if result.road else None,
+    }
+
+
+def draw_answer(answer: Answer) -> Image:
+    """The frame with its lanes, and the ego lane's measures where there are any."""
+    ego = answer.result.road.ego if answer.result.road else None
+    caption = f"offset {ego.offset_m:+.2f} m  width {ego.width_m:.2f} m" if ego else ""
+    return draw_lanes(answer.frame.image, answer.result.lanes, caption)
+
+
+def video_of(source: FrameSource, path: Path) -> VideoWriter:
+    """A writer at the source's rate, where that is one that a video can have."""
+    return VideoWriter(path, source.fps if source.fps and 1 <= source.fps <= MAX_VIDEO_FPS else DEFAULT_FPS)
+
+
+def _rounded(values: FloatArray) -> list[Any]:
+    return list(np.round(values.astype(float), 3).tolist())
+
+
+def _line(lane: Lane | GroundLane) -> dict[str, Any]:
+    return {
+        "confidence": round(float(lane.confidence), 4),
+        "type": lane.type.name.lower(),
+        "track_id": int(lane.track_id),
+        "position": int(lane.position),
+        "predicted": bool(lane.predicted),
+    }
+
+
+def _road(road: Road) -> dict[str, Any]:
+    measures = ("offset_m", "heading_rad", "curvature_per_m", "width_m", "near_m", "far_m")
+    return {
+        "lanes": [{"points_m": _rounded(lane.points_m), **_line(lane)} for lane in road.lanes],
+        "ego": {name: round(float(getattr(road.ego, name)), 6) for name in measures} if road.ego else None,
+    }
+
+
+def _refuse_existing_file(path: Path) -> None:
+    if path.is_dir():
+        raise TpdnetError(f"{path}: is a folder; name a new file")
+    refuse_existing(path)
+
+
+@contextmanager
+def _overlays(source: FrameSource, path: Path) -> Iterator[Callable[[Frame, Image], None]]:
+    """A function that stores a frame's overlay."""
+    suffix = path.suffix.lower()
+    if suffix in CODECS:
+        _refuse_existing_file(path)
+        with video_of(source, path) as video:
+            yield lambda _, image: video.write(image)
+    elif suffix in IMAGE_SUFFIXES:
+        _refuse_existing_file(path)
+        if source.count != 1:
+            raise TpdnetError(
+                f"{path}: one image cannot hold the frames of {source.path}; name a folder or a video"
+            )
+        yield lambda _, image: write_image(path, image)
+    elif suffix[1:].isalpha() and not path.is_dir():
+        raise TpdnetError(f"{path}: an overlay is a folder, an image or a video ({', '.join(CODECS)})")
+    else:
+        with atomic_folder(path) as folder:
+            yield lambda frame, image: write_image(
+                folder / (f"{frame.index:06d}.jpg" if source.is_sequence else frame.name), image
+            )

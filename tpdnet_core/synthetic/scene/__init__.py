@@ -1,0 +1,1 @@
+"""The parts of a rendered scene, and the picture that they make."""

@@ -1,0 +1,1 @@
+"""Lines over time, in the image: ids, positions and smoothing."""

@@ -1,0 +1,1 @@
+"""Playing frames into the live node: `replay`, the demo and their sandbox."""

@@ -1,0 +1,126 @@
+"""Plays frames into the live node at their own pace, and draws its answers."""
+
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from rclpy.node import Node
+
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.pipeline import MAX_STEP_S
+from tpdnet_core.media.bag.frames import BagFrames
+from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, FrameSource
+from tpdnet_core.media.overlay import draw_lanes
+from tpdnet_core.media.video import VideoWriter
+from tpdnet_core.messages.builder import read_lanes
+from tpdnet_ros.conversions import header_at, image_message
+from tpdnet_ros.replay.feeder import Exchange, Feeder
+from tpdnet_ros.replay.measures import Tally
+
+CAMERA_FRAME = "camera_optical_frame"
+"""For sources that name none."""
+_MAX_CATCH_UP_S = 0.5
+
+
+@dataclass(frozen=True)
+class Playback:
+    """How to play."""
+
+    rate: float = 1.0
+    loop: bool = False
+    lockstep: bool = False
+    """Each frame also waits for the answer to the one before."""
+    clock: bool = False
+    overlay: Path | None = None
+
+
+class Player:
+    """Plays one source. Images go out as bgr8, with a bag's own headers, else stamped from now on."""
+
+    def __init__(self, node: Node, source: FrameSource, playback: Playback, stop: threading.Event) -> None:
+        self._source, self._playback, self._stop = source, playback, stop
+        self._feeder = Feeder(node, stop)
+        self._period_s = 1 / (source.fps or DEFAULT_FPS)
+        self._origin_ns = time.time_ns()
+        self._due_s: float | None = None
+        self._last_stamp_ns = 0
+        self._writer: VideoWriter | None = None
+        self.topics = self._feeder.topics
+        self.problems: list[str] = []
+        """After `run`: the damage met in the source."""
+
+    def run(self) -> Tally:
+        """Wait for the node, and play to the end or until a stop is requested."""
+        with ExitStack() as stack:
+            stack.enter_context(self._feeder)
+            if self._playback.overlay:
+                self._writer = stack.enter_context(VideoWriter(self._playback.overlay, 1 / self._period_s))
+            self._play_once()
+            while self._playback.loop and not self._stop.is_set():
+                self._play_once()
+            self._draw(self._feeder.finish())
+        return self._feeder.tally
+
+    def _play_once(self) -> None:
+        bad: list[BadFrame] = []
+        frames = iter(self._good_frames(bad))
+        first = next(frames, None)
+        if first is None:
+            raise TpdnetError(
+                f"{self._source.path}: no frame can be read" + (f": {bad[0].error}" if bad else "")
+            )
+        if self._due_s is None:
+            transforms: Sequence[Any] = (
+                self._source.static_transforms if isinstance(self._source, BagFrames) else ()
+            )
+            self._feeder.connect(first.camera_info, transforms)
+        for frame in chain([first], frames):
+            if frame.header is None:
+                header = header_at(self._origin_ns + frame.stamp_ns, CAMERA_FRAME)
+            else:
+                header = header_at(frame.stamp_ns, frame.header.frame_id)
+            message = image_message(frame.image, header)
+            if self._stop.wait(self._delay_s(frame.stamp_ns)):
+                break
+            if self._playback.clock:
+                self._feeder.tick(header.stamp)
+            self._feeder.send(message, frame.camera_info, frame.image if self._writer else None)
+            self._draw(self._feeder.settled(wait=self._playback.lockstep))
+        skipped = (
+            [f"skipped {len(bad)} unreadable frames; frame {bad[0].index}: {bad[0].error}"] if bad else []
+        )
+        self.problems = [*self._source.problems, *skipped]
+
+    def _good_frames(self, bad: list[BadFrame]) -> Iterable[Frame]:
+        for frame in self._source.read():
+            if isinstance(frame, BadFrame):
+                bad.append(frame)
+            else:
+                yield frame
+
+    def _delay_s(self, stamp_ns: int) -> float:
+        """Until the next frame is due. A jump of the stamps counts as one frame's time."""
+        now_s, gap_s = time.monotonic(), (stamp_ns - self._last_stamp_ns) / NS_PER_S
+        step_s = (
+            gap_s if 0 < gap_s <= max(MAX_STEP_S, 2 * self._period_s) else self._period_s
+        ) / self._playback.rate
+        # Without lockstep, catching up would send a burst that no camera sends, and count it as drops.
+        behind_s = _MAX_CATCH_UP_S if self._playback.lockstep else step_s / 2
+        self._due_s = now_s if self._due_s is None else max(self._due_s + step_s, now_s - behind_s)
+        self._last_stamp_ns = stamp_ns
+        return self._due_s - now_s
+
+    def _draw(self, exchanges: list[Exchange]) -> None:
+        for exchange in exchanges:
+            if self._writer is None or exchange.image is None:
+                continue
+            lanes = read_lanes(exchange.answer) if exchange.answer else []
+            caption = (
+                f"{len(lanes)} lanes, {1000 * exchange.latency_s:.0f} ms" if exchange.answer else "dropped"
+            )
+            self._writer.write(draw_lanes(exchange.image, lanes, caption))
