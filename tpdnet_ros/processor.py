@@ -19,7 +19,7 @@ LOG_PERIOD_S = 5.0
 
 
 @dataclass(frozen=True)
-class Job:
+class ImageJob:
     """An image, and all that held when it arrived: the worker shares nothing else with the executor."""
 
     message: Image | CompressedImage
@@ -48,7 +48,7 @@ class FrameProcessor:
         """Forget earlier frames. Track ids are not reused."""
         self._pipeline.reset()
 
-    def process(self, job: Job, health: Health) -> None:
+    def process(self, job: ImageJob, health: Health) -> None:
         """Never raises: the node outlives any one frame."""
         try:
             self._answer(job, health)
@@ -57,7 +57,7 @@ class FrameProcessor:
             health.lost(time.monotonic(), "failed", cause)
             self._logger.error(f"a frame failed: {cause}", throttle_duration_sec=LOG_PERIOD_S)
 
-    def _answer(self, job: Job, health: Health) -> None:
+    def _answer(self, job: ImageJob, health: Health) -> None:
         try:
             image = decode_message(job.message)
         except TpdnetError as error:

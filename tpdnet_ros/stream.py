@@ -11,7 +11,7 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.road.mounting import Mounting
 from tpdnet_ros.health import Health
 from tpdnet_ros.parameters import Parameters
-from tpdnet_ros.processor import FrameProcessor, Job
+from tpdnet_ros.processor import FrameProcessor, ImageJob
 from tpdnet_ros.settings import Settings
 from tpdnet_ros.subscription import MatchedSubscription
 from tpdnet_ros.tf_listener import TransformListener
@@ -34,7 +34,7 @@ class Stream:
             node, "image", [Image, CompressedImage], self._on_image, parameters.current.image_qos
         )
         processor.reset()
-        self._worker: NewestWorker[Job] = NewestWorker(partial(processor.process, health=self._health))
+        self._worker: NewestWorker[ImageJob] = NewestWorker(partial(processor.process, health=self._health))
 
     def refresh(self) -> None:
         """Follow publishers that have started or changed."""
@@ -73,7 +73,7 @@ class Stream:
         self._health.received(now_s)
         mounting, reason = self._mounting(message.header.frame_id)
         if self._worker.offer(
-            Job(message, now_s, self._parameters.current, self._camera_info, mounting, reason)
+            ImageJob(message, now_s, self._parameters.current, self._camera_info, mounting, reason)
         ):
             self._health.lost(now_s, "dropped")
 

@@ -22,7 +22,7 @@ _WARM_UP = 5
 
 
 @dataclass(frozen=True)
-class Timing:
+class StepTime:
     median_ms: float
     p99_ms: float
 
@@ -30,12 +30,12 @@ class Timing:
 @dataclass(frozen=True)
 class Steps:
     runtime: str
-    timings: dict[str, Timing]
+    timings: dict[str, StepTime]
     memory_mb: float
     """The process's peak resident memory."""
 
 
-def timed(step: Callable[[int], object], frames: int, seconds: float) -> Timing:
+def timed(step: Callable[[int], object], frames: int, seconds: float) -> StepTime:
     """Call `step` with each frame's index in turn, for about that long once it is warm."""
     indices = cycle(range(frames))
     for _ in range(_WARM_UP):
@@ -44,7 +44,7 @@ def timed(step: Callable[[int], object], frames: int, seconds: float) -> Timing:
     while len(ticks) < 3 or ticks[-1] - ticks[0] < seconds:
         step(next(indices))
         ticks.append(time.perf_counter())
-    return Timing(*(1000 * np.percentile(np.diff(ticks), (50, 99))).tolist())
+    return StepTime(*(1000 * np.percentile(np.diff(ticks), (50, 99))).tolist())
 
 
 def time_steps(
@@ -82,7 +82,7 @@ def time_steps(
     timings["whole call"] = timed(lambda i: detector(images[i]), len(images), seconds)
     if not isinstance(inputs[0], np.ndarray):
         batch = timed(lambda _: detector.detect_batch(images), 1, seconds / 3)
-        timings["in a batch"] = Timing(batch.median_ms / len(images), batch.p99_ms / len(images))
+        timings["in a batch"] = StepTime(batch.median_ms / len(images), batch.p99_ms / len(images))
     return Steps(runtime.description, timings, _peak_memory_mb())
 
 

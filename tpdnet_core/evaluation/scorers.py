@@ -98,7 +98,7 @@ def score_tusimple(
 
 
 def _score_records(
-    labels: Path, predictions: Path, time_limit: bool, pair: tuple[tusimple.Record, tusimple.Record]
+    labels: Path, predictions: Path, time_limit: bool, pair: tuple[tusimple.FrameRecord, tusimple.FrameRecord]
 ) -> Scores:
     true, predicted = pair
     ys = true.rows(labels)
@@ -120,8 +120,8 @@ def _listed(listing: Path) -> list[str]:
     return names
 
 
-def _by_image(path: Path) -> dict[str, tusimple.Record]:
-    records: dict[str, tusimple.Record] = {}
+def _by_image(path: Path) -> dict[str, tusimple.FrameRecord]:
+    records: dict[str, tusimple.FrameRecord] = {}
     for record in tusimple.read_records(path):
         if records.setdefault(record.raw_file.replace("\\", "/").lstrip("/"), record) is not record:
             raise TpdnetError(f"{path}: has two records of {record.raw_file}")

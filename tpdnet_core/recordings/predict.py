@@ -26,7 +26,7 @@ MAX_VIDEO_FPS = 240.0
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PredictTotals:
     """What became of a source's frames."""
 
     frames: int
@@ -38,7 +38,7 @@ class Outcome:
 
 def predict(
     source: StoredFrames, detector: Detector, setup: Setup, json_path: Path | None, overlay: Path | None
-) -> Outcome:
+) -> PredictTotals:
     """Write what is asked for; with neither path, JSON lines go to standard output.
 
     `overlay` is a video or an image by its suffix, and otherwise a folder of images.
@@ -62,7 +62,7 @@ def predict(
                 frames, lanes = frames + 1, lanes + len(answer.result.lanes)
                 if show:
                     show(answer.frame, draw_answer(answer))
-    return Outcome(frames, lanes, playback.bad_frames + source.lost, playback.warnings)
+    return PredictTotals(frames, lanes, playback.bad_frames + source.lost, playback.warnings)
 
 
 def as_record(answer: Answer | BadFrame) -> dict[str, Any]:

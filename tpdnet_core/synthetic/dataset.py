@@ -22,7 +22,7 @@ from tpdnet_core.synthetic.scene.vehicles import random_traffic
 from tpdnet_core.synthetic.scene.weather import SKIES, Weather, random_weather
 from tpdnet_core.synthetic.scene.windscreen import random_windscreen
 from tpdnet_core.synthetic.scene.world import FLAT_SIGHT_M, Scene
-from tpdnet_core.synthetic.view import Optics, Pose, View, check_size, random_camera
+from tpdnet_core.synthetic.view import Optics, Pose, RoadView, check_size, random_camera
 
 SETTINGS: dict[Setting, float] = {"highway": 0.38, "city": 0.44, "country": 0.18}
 LEAST_RADIUS_M: dict[Setting, float] = {"highway": 160, "city": 110, "country": 50}
@@ -52,7 +52,7 @@ def render_random(
     surface = random_surface(rng, layout, photo.road if photo else None)
     weather = random_weather(rng, pick(rng, SKIES), rng.random() < (0.92 if setting == "city" else 0.35))
     pose = _random_pose(rng, layout)
-    view = View(optics.canvas, mounting, random_course(rng, LEAST_RADIUS_M[setting]), pose)
+    view = RoadView(optics.canvas, mounting, random_course(rng, LEAST_RADIUS_M[setting]), pose)
     backdrop = _lit(photo, weather) if photo else random_backdrop(rng, weather, setting == "city")
     windscreen = random_windscreen(rng, weather, width, height, camera.horizon_px(mounting) / height)
     scene = Scene(

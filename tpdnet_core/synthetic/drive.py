@@ -22,10 +22,10 @@ from tpdnet_core.synthetic.scene.layout import Layout, painted_lines
 from tpdnet_core.synthetic.scene.markings import random_markings
 from tpdnet_core.synthetic.scene.roadside import Roadside
 from tpdnet_core.synthetic.scene.surface import random_surface
-from tpdnet_core.synthetic.scene.vehicles import VARIANTS, Vehicle
+from tpdnet_core.synthetic.scene.vehicles import VARIANTS, RoadUser
 from tpdnet_core.synthetic.scene.weather import Sky, random_weather
 from tpdnet_core.synthetic.scene.world import Scene
-from tpdnet_core.synthetic.view import Optics, Pose, View, check_size
+from tpdnet_core.synthetic.view import Optics, Pose, RoadView, check_size
 
 SPEED_M_PER_S = 22.0
 LANE_CHANGE_S = 5.0
@@ -118,7 +118,7 @@ class Drive:
         stamp_s = range(self.frames)[index] / self.fps
         scene, pose = self._scene, self._pose(stamp_s)
         pitch_rad = self.mounting.pitch_rad + self._swing_rad * math.sin(math.tau * stamp_s / PITCH_PERIOD_S)
-        view = View(self.camera, replace(self.mounting, pitch_rad=pitch_rad), self._course, pose)
+        view = RoadView(self.camera, replace(self.mounting, pitch_rad=pitch_rad), self._course, pose)
         first, last = (bisect(self._panels, pose.s_m + ahead_m, key=_place_m) for ahead_m in (-20, SIGHT_M))
         panels = self._panels[first:last]
         for vehicle in self._vehicles(stamp_s) if self._traffic else ():
@@ -142,18 +142,18 @@ class Drive:
         slope = (aside_m(stamp_s + 0.01) - aside_m(stamp_s - 0.01)) / (0.02 * SPEED_M_PER_S)
         return Pose(SPEED_M_PER_S * stamp_s, aside_m(stamp_s), math.atan(slope))
 
-    def _vehicles(self, stamp_s: float) -> list[Vehicle]:
+    def _vehicles(self, stamp_s: float) -> list[RoadUser]:
         """A car that weaves across the right line, a van ahead on the left, and lorries to overtake."""
         s_m, (car, van, lorry) = SPEED_M_PER_S * stamp_s, self._variants
         lorry_m = (55 - 5 * stamp_s + 20) % (SIGHT_M + 20) - 20
         weave = (1 - math.cos(0.6 * stamp_s)) / 2 * min(max(abs(lorry_m - 18) / 14 - 1, 0.3), 1)
         return [
-            Vehicle("car", car, s_m + 23 + 3 * math.sin(0.4 * stamp_s), -0.8 * self._lane_m * weave),
-            Vehicle("van", van, s_m + 34 - 14 * math.cos(0.25 * stamp_s), self._lane_m),
-            Vehicle("lorry", lorry, s_m + lorry_m, -self._lane_m),
+            RoadUser("car", car, s_m + 23 + 3 * math.sin(0.4 * stamp_s), -0.8 * self._lane_m * weave),
+            RoadUser("van", van, s_m + 34 - 14 * math.cos(0.25 * stamp_s), self._lane_m),
+            RoadUser("lorry", lorry, s_m + lorry_m, -self._lane_m),
         ]
 
-    def _ego_lane(self, view: View, pose: Pose) -> EgoLane:
+    def _ego_lane(self, view: RoadView, pose: Pose) -> EgoLane:
         centre_m = round(pose.t_m / self._lane_m) * self._lane_m
         ahead_m = np.arange(0.0, 61.0)
         local_m = view.stretch.to_local(pose.s_m + ahead_m, np.full_like(ahead_m, centre_m))

@@ -10,7 +10,7 @@ from tpdnet_core.lane import Lane
 from tpdnet_core.road.camera import Camera
 from tpdnet_core.synthetic.scene.layout import LINE_TYPES, Layout, Line
 from tpdnet_core.synthetic.scene.world import Scene
-from tpdnet_core.synthetic.view import View
+from tpdnet_core.synthetic.view import RoadView
 
 LINES_PER_SIDE = 3
 MAX_RANGE_M = 110.0
@@ -32,7 +32,7 @@ class Label:
     """(n, 3): the lane's points in the view's local frame."""
 
 
-def label_view(scene: Scene, view: View, ego_t_m: float) -> list[Label]:
+def label_view(scene: Scene, view: RoadView, ego_t_m: float) -> list[Label]:
     """The lines nearest to the vehicle, left to right. They run through gaps, vehicles and the bonnet."""
     camera, layout, weather = scene.optics.camera, scene.layout, scene.weather
     bonnet_px = scene.windscreen.bonnet_px if scene.windscreen else 0
@@ -60,7 +60,7 @@ def label_view(scene: Scene, view: View, ego_t_m: float) -> list[Label]:
 
 
 def _trace(
-    camera: Camera, view: View, layout: Layout, line: Line, s_m: NDArray
+    camera: Camera, view: RoadView, layout: Layout, line: Line, s_m: NDArray
 ) -> tuple[NDArray, NDArray] | None:
     """Pixels and local points of the line's first run up through the image."""
     s_m = s_m[(s_m >= line.start_m) & (s_m <= line.end_m)]

@@ -55,7 +55,7 @@ class Optics:
         return cv2.remap(pixels, self._maps[0], self._maps[1], cv2.INTER_LINEAR) if self._maps else pixels
 
 
-class View:
+class RoadView:
     """What the canvas sees of a course from one pose. Points are in the stretch's local frame."""
 
     def __init__(self, canvas: Camera, mounting: Mounting, course: Course, pose: Pose) -> None:

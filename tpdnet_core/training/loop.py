@@ -26,7 +26,7 @@ from tpdnet_core.training.run_folder import RunFolder
 from tpdnet_core.training.sources import Sources
 from tpdnet_core.training.start import starting_model
 from tpdnet_core.training.state import TrainingState, learning_rate
-from tpdnet_core.training.step import NonFiniteLoss, Outcome, Step
+from tpdnet_core.training.step import NonFiniteLoss, Step, StepResult
 
 _VALIDATION_TIMEOUT = timedelta(hours=3)
 """How long the other processes wait while the first one validates."""
@@ -106,7 +106,7 @@ class Trainer:
             f"{accelerator.num_processes} x {accelerator.device.type}, {precision}"
         )
         loader = self._loader(batches, range(progress.step, steps))
-        unread: list[Outcome] = []
+        unread: list[StepResult] = []
         with tqdm(
             loader,
             initial=progress.step,
@@ -153,7 +153,7 @@ def _use_one_thread(worker: int) -> None:
     cv2.setNumThreads(1)
 
 
-def _read(outcome: Outcome, monitor: Monitor | None, folder: RunFolder) -> float:
+def _read(outcome: StepResult, monitor: Monitor | None, folder: RunFolder) -> float:
     """Check and log a step's losses, and give their sum."""
     try:
         terms = outcome.means()

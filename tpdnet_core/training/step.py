@@ -22,7 +22,7 @@ class NonFiniteLoss(TpdnetError):
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class StepResult:
     """A step's losses. They may still be on their way, so that a GPU need not wait while they are read."""
 
     step: int
@@ -63,7 +63,7 @@ class Step:
         graphed = self._on_gpu and accelerator.num_processes == 1
         self._run: Callable[..., Tensor] = Graphed(self._learn, device) if graphed else self._learn
 
-    def __call__(self, batch: Batch, rate: float) -> Outcome:
+    def __call__(self, batch: Batch, rate: float) -> StepResult:
         progress, seed = self._state.progress, self._state.config.train.seed
         seeds = np.random.SeedSequence([seed, progress.step, self._accelerator.process_index])
         torch.manual_seed(int(seeds.generate_state(1)[0]))  # so that dropout is the same in a resumed run
@@ -71,7 +71,7 @@ class Step:
         schedule = torch.tensor([rate, progress.step], pin_memory=self._on_gpu)
         values = self._run(batch.images, batch.truth, schedule).to("cpu", non_blocking=True)
         arrival = torch.cuda.current_stream().record_event() if self._on_gpu else None
-        return Outcome(progress.step, rate, self._terms, batch.names, values, arrival)
+        return StepResult(progress.step, rate, self._terms, batch.names, values, arrival)
 
     def _learn(self, images: Tensor, truth: Truth, schedule: Tensor) -> Tensor:
         device = self._accelerator.device

@@ -12,7 +12,7 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import refuse_existing
 from tpdnet_core.media.sources import open_frames
 from tpdnet_ros.process import exit_status, ros_context, stop_requests
-from tpdnet_ros.replay.player import Playback, Player
+from tpdnet_ros.replay.player import Player, PlayOptions
 
 
 def replay(
@@ -43,7 +43,7 @@ def replay(
     if overlay:
         refuse_existing(overlay)
     with open_frames(source, topic, camera_info_topic) as frames, stop_requests() as stop:
-        player = Player(Node("replay"), frames, Playback(rate, loop, lockstep, clock, overlay), stop)
+        player = Player(Node("replay"), frames, PlayOptions(rate, loop, lockstep, clock, overlay), stop)
         print(f"Playing into the node that takes {player.topics}, once it is active.", flush=True)
         report(player)
 

@@ -18,7 +18,7 @@ from tpdnet_core.synthetic.drive import Drive
 from tpdnet_ros.conversions import pinhole_info
 from tpdnet_ros.process import exit_status, ros_context, stop_requests
 from tpdnet_ros.replay.command import report
-from tpdnet_ros.replay.player import Playback, Player
+from tpdnet_ros.replay.player import Player, PlayOptions
 from tpdnet_ros.replay.sandbox import check_exit, private_network, running_node
 
 OUT = Path("out")
@@ -62,7 +62,7 @@ def demo(footage: Path | None) -> None:
 
             threading.Thread(target=stop_with_node, daemon=True).start()
             print(f"Streaming {footage or 'the synthetic drive'} to the node, in lockstep.", flush=True)
-            playback = Playback(lockstep=True, overlay=overlay)
+            playback = PlayOptions(lockstep=True, overlay=overlay)
             report(Player(Node("replay", namespace=namespace), source, playback, stop))
             check_exit(node)
         if overlay.exists():

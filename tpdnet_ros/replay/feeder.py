@@ -18,7 +18,7 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import Image
 from tpdnet_ros.conversions import camera_info_message, header_at, transform_message
 from tpdnet_ros.msg import LaneArray, Road, TopologyDiagnostics
-from tpdnet_ros.replay.measures import Tally
+from tpdnet_ros.replay.measures import ReplayMeasures
 from tpdnet_ros.tf_listener import STATIC_QOS
 
 CONNECT_TIMEOUT_S = 120.0
@@ -46,7 +46,7 @@ class Feeder:
     def __init__(self, node: Node, stop: threading.Event, kind: type = ImageMessage) -> None:
         """`kind` is Image or CompressedImage."""
         self._node, self._stop = node, stop
-        self.tally = Tally()
+        self.tally = ReplayMeasures()
         self._changed = threading.Condition()
         self._pending: deque[Exchange] = deque()
         self._settled: list[Exchange] = []

@@ -8,7 +8,7 @@ import numpy as np
 from tpdnet_core.metrics.topology import TopologyCounts
 
 
-class Tally:
+class ReplayMeasures:
     """Sums over a run. Latency is from publishing an image to receiving its LaneArray."""
 
     def __init__(self) -> None:

@@ -20,7 +20,7 @@ from tpdnet_core.media.video import VideoWriter
 from tpdnet_core.messages.builder import read_lanes
 from tpdnet_ros.conversions import header_at, image_message
 from tpdnet_ros.replay.feeder import Exchange, Feeder
-from tpdnet_ros.replay.measures import Tally
+from tpdnet_ros.replay.measures import ReplayMeasures
 
 CAMERA_FRAME = "camera_optical_frame"
 """For sources that name none."""
@@ -28,7 +28,7 @@ _MAX_CATCH_UP_S = 0.5
 
 
 @dataclass(frozen=True)
-class Playback:
+class PlayOptions:
     """How to play."""
 
     rate: float = 1.0
@@ -42,7 +42,7 @@ class Playback:
 class Player:
     """Plays one source. Images go out as bgr8, with a bag's own headers, else stamped from now on."""
 
-    def __init__(self, node: Node, source: FrameSource, playback: Playback, stop: threading.Event) -> None:
+    def __init__(self, node: Node, source: FrameSource, playback: PlayOptions, stop: threading.Event) -> None:
         self._source, self._playback, self._stop = source, playback, stop
         self._feeder = Feeder(node, stop)
         self._period_s = 1 / (source.fps or DEFAULT_FPS)
@@ -54,7 +54,7 @@ class Player:
         self.problems: list[str] = []
         """After `run`: the damage met in the source."""
 
-    def run(self) -> Tally:
+    def run(self) -> ReplayMeasures:
         """Wait for the node, and play to the end or until a stop is requested."""
         with ExitStack() as stack:
             stack.enter_context(self._feeder)

@@ -16,7 +16,7 @@ from tpdnet_core.synthetic.scene.panels import Layer, Panel, Sprite, facing
 from tpdnet_core.synthetic.scene.surface import random_surface
 from tpdnet_core.synthetic.scene.weather import random_weather
 from tpdnet_core.synthetic.scene.world import Scene
-from tpdnet_core.synthetic.view import HORIZON_RANGE, Optics, Pose, View, random_camera
+from tpdnet_core.synthetic.view import HORIZON_RANGE, Optics, Pose, RoadView, random_camera
 
 CAMERA, MOUNTING = Camera.pinhole(640, 360, 70), Mounting(1.5, pitch_rad=0.08)
 
@@ -55,7 +55,7 @@ def test_labels_lie_on_the_middle_of_the_paint(seed):
     for line in layout.lines:
         line = replace(line, branches=seed % 4 == 0)
         scene = scene_of(replace(layout, lines=(line,), branch=Branch(-1, pose.s_m + 5, 0.08)), camera)
-        view = View(scene.optics.canvas, mounting, course, pose)
+        view = RoadView(scene.optics.canvas, mounting, course, pose)
         paint, (label,) = paint_of(scene, view), label_view(scene, view, pose.t_m)
         points = label.lane.points
         rows = np.arange(int(points[-1, 1]) + 4, int(points[0, 1]) - 1)
@@ -73,7 +73,7 @@ def test_labels_lie_on_the_middle_of_the_paint(seed):
 def test_a_panel_appears_where_the_camera_projects_it(lens):
     camera, mounting = replace(CAMERA, lens=lens), Mounting(1.4, 0.04, 0.1, -0.05, x_m=1.2, y_m=0.3)
     scene = scene_of(road(["solid", "solid"]), camera)
-    view = View(scene.optics.canvas, mounting, Course(), Pose())
+    view = RoadView(scene.optics.canvas, mounting, Course(), Pose())
     red = Sprite(np.full((16, 16, 3), (0, 0, 255)))
     image = scene.render(view, [Panel(facing(9, -4, 0.3, 0.9, 0.6), red, Layer.TRAFFIC, 9, glows=True)])
     rows, columns = np.nonzero((image[..., 2] > 160) & (image[..., 1] < 60))
@@ -83,7 +83,7 @@ def test_a_panel_appears_where_the_camera_projects_it(lens):
 
 def test_one_label_runs_through_gaps_and_between_the_stripes_of_a_double_line():
     scene = scene_of(road(["double", "dashed"]))
-    view = View(CAMERA, MOUNTING, Course(), Pose())
+    view = RoadView(CAMERA, MOUNTING, Course(), Pose())
     paint = paint_of(scene, view)
     double, dashed = (label.lane for label in label_view(scene, view, 0))
     assert (double.type, dashed.type) == (LaneType.SOLID, LaneType.DASHED)
@@ -96,16 +96,16 @@ def test_one_label_runs_through_gaps_and_between_the_stripes_of_a_double_line():
 
 def test_three_lines_are_labelled_on_each_side():
     scene = scene_of(road(["solid"] * 8, np.arange(3.5, -4, -1) * 3))
-    labels = label_view(scene, View(CAMERA, MOUNTING, Course(), Pose()), 0)
+    labels = label_view(scene, RoadView(CAMERA, MOUNTING, Course(), Pose()), 0)
     assert [label.lane.position for label in labels] == [-3, -2, -1, 1, 2, 3]
 
 
 def test_labels_end_with_the_paint_and_before_a_crest():
     layout = road(["solid", "solid"])
     ended = replace(layout, lines=tuple(replace(line, end_m=20) for line in layout.lines))
-    labels = label_view(scene_of(ended), View(CAMERA, MOUNTING, Course(), Pose()), 0)
+    labels = label_view(scene_of(ended), RoadView(CAMERA, MOUNTING, Course(), Pose()), 0)
     assert [label.local_m[-1, 0] for label in labels] == pytest.approx([20, 20], abs=0.3)
-    view = View(CAMERA, MOUNTING, Course(hill_m=6, hill_length_m=300, hill_phase_rad=np.pi / 2), Pose())
+    view = RoadView(CAMERA, MOUNTING, Course(hill_m=6, hill_length_m=300, hill_phase_rad=np.pi / 2), Pose())
     farthest_m = [label.local_m[-1, 0] for label in label_view(scene_of(layout), view, 0)]
     assert 20 < min(farthest_m) <= max(farthest_m) < view.crest_x_m < 45
 

@@ -43,7 +43,7 @@ class _Object(BaseModel):
     segmentation: list[list[float]] | dict[str, Any] | None = None
 
 
-class _File(BaseModel):
+class _CocoFile(BaseModel):
     categories: list[_Category] = Field(fail_fast=True)
     images: list[_Image] = Field(fail_fast=True)
     annotations: list[_Object] = Field(fail_fast=True)
@@ -94,8 +94,8 @@ def read(root: Path, entry: Entry) -> Annotation:
     return Annotation(shapes, (width, height) if width and height else None)
 
 
-def _parse(path: Path) -> _File:
+def _parse(path: Path) -> _CocoFile:
     text = read_text(path, SET_FILE_BYTES)
     if any(text.find("{", at, at + FRAME_BYTES) < 0 for at in range(0, len(text) - FRAME_BYTES, FRAME_BYTES)):
         raise TpdnetError(f"{path}: an object is past the limit of {FRAME_BYTES >> 20} MB")
-    return parse_json(_File, text, path)
+    return parse_json(_CocoFile, text, path)

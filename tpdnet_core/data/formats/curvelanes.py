@@ -19,13 +19,13 @@ class _Point(BaseModel):
     y: float
 
 
-class _File(BaseModel):
+class _CurveLanesFile(BaseModel):
     Lines: list[list[_Point]] = Field(max_length=MAX_SHAPES)
 
 
 def read_lines(path: Path) -> list[FloatArray]:
     """Each lane as (n, 2), in file order and unrepaired."""
-    lines = parse_frame(_File, read_text(path), path).Lines
+    lines = parse_frame(_CurveLanesFile, read_text(path), path).Lines
     return [as_points([(point.x, point.y) for point in line], path) for line in lines]
 
 

@@ -40,7 +40,7 @@ class _Shape(BaseModel):
     flags: dict[str, bool] | None = None
 
 
-class _File(BaseModel):
+class _LabelMeFile(BaseModel):
     shapes: list[_Shape] = Field(max_length=MAX_SHAPES)
     flags: dict[str, bool] | None = None
     imagePath: str = ""
@@ -119,5 +119,5 @@ def read(root: Path, entry: Entry) -> Annotation:
     return Annotation(shapes, size, (file.flags or {}).get(MODEL_LABELLED, False))
 
 
-def _parse(path: Path) -> _File:
-    return parse_frame(_File, read_text(path, FILE_BYTES), path)
+def _parse(path: Path) -> _LabelMeFile:
+    return parse_frame(_LabelMeFile, read_text(path, FILE_BYTES), path)

@@ -37,7 +37,7 @@ class _Named(BaseModel):
     raw_file: str
 
 
-class Record(_Named):
+class FrameRecord(_Named):
     """One frame of a label file or of a submission."""
 
     lanes: list[_Row] = Field(max_length=MAX_SHAPES)
@@ -61,16 +61,16 @@ class Record(_Named):
 
 
 class _Typed(BaseModel):
-    label: Record
+    label: FrameRecord
     classes: list[int]
 
 
-def read_records(path: Path) -> list[Record]:
+def read_records(path: Path) -> list[FrameRecord]:
     """Every record of a file, unrepaired."""
-    return [parse_frame(Record, line, where) for where, line in _lines(path)]
+    return [parse_frame(FrameRecord, line, where) for where, line in _lines(path)]
 
 
-def record_of(root: Path, entry: Entry) -> Record:
+def record_of(root: Path, entry: Entry) -> FrameRecord:
     """The record of a frame in the index."""
     return _typed(root, entry).label
 

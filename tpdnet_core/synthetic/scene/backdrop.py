@@ -10,7 +10,7 @@ from tpdnet_core.lane import Image
 from tpdnet_core.synthetic.noise import patch, tinted
 from tpdnet_core.synthetic.scene.panels import Canvas
 from tpdnet_core.synthetic.scene.weather import Weather
-from tpdnet_core.synthetic.view import View
+from tpdnet_core.synthetic.view import RoadView
 
 WIDTH_PX, HEIGHT_PX = 384, 128
 
@@ -23,7 +23,7 @@ class Backdrop:
     ahead_px: float
     """The column that the road points at."""
 
-    def draw(self, view: View) -> Canvas:
+    def draw(self, view: RoadView) -> Canvas:
         """A canvas filled with the picture, mirrored at its edges, which turns and tilts with the view."""
         height, width = self.pixels.shape[:2]
         (x, y), (right_x, right_y) = view.vanishing_px(0.0), view.vanishing_px(-0.01)

@@ -19,7 +19,7 @@ from tpdnet_core.synthetic.scene.panels import (
     warp_panels,
 )
 from tpdnet_core.synthetic.scene.sketch import Sketch
-from tpdnet_core.synthetic.view import Optics, Pose, View, random_camera
+from tpdnet_core.synthetic.view import Optics, Pose, RoadView, random_camera
 
 
 def render_clutter(rng: Generator, width: int, height: int) -> Image:
@@ -78,7 +78,7 @@ def _tiling(rng: Generator) -> Sprite:
 def _room(rng: Generator, width: int, height: int) -> Image:
     camera, mounting = random_camera(rng, width, height)
     optics = Optics(camera)
-    view = View(optics.canvas, mounting, Course(), Pose(heading_rad=rng.uniform(-0.4, 0.4)))
+    view = RoadView(optics.canvas, mounting, Course(), Pose(heading_rad=rng.uniform(-0.4, 0.4)))
     depth, left = rng.uniform(4, 16), rng.uniform(0.8, 4)
     right, top = -rng.uniform(0.8, 4), rng.uniform(2.8, 4)
     middle, span, wall = (left + right) / 2, left - right, _tiling(rng)

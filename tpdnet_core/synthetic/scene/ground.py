@@ -10,7 +10,7 @@ from tpdnet_core.synthetic.scene.layout import Layout
 from tpdnet_core.synthetic.scene.panels import Canvas
 from tpdnet_core.synthetic.scene.surface import REACH_M, SMOOTH, STEP_M, Surface
 from tpdnet_core.synthetic.scene.weather import Weather
-from tpdnet_core.synthetic.view import View
+from tpdnet_core.synthetic.view import RoadView
 
 STREET_LIGHT_SPACING_M = 32.0
 JUNCTION_M = (7.0, 26.0)
@@ -34,7 +34,7 @@ class Ground:
     """How much of s and of t the pixel spans."""
 
 
-def trace_ground(view: View, smear_m: float) -> Ground:
+def trace_ground(view: RoadView, smear_m: float) -> Ground:
     """Follow each pixel's ray to the ground, which moves `smear_m` during the exposure."""
     stretch, (x_m, y_m, _) = view.stretch, view.position_m
     top = int(np.clip(view.crest_row(np.array([0, view.width])).min() - 1, 0, view.height - 2))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tpdnet_core.synthetic.course import SIGHT_M
-from tpdnet_core.synthetic.view import View
+from tpdnet_core.synthetic.view import RoadView
 
 Canvas = NDArray
 """Height x width x 4, BGRA in uint8. Four channels are quicker than three in OpenCV."""
@@ -81,7 +81,9 @@ def lying(s_m: float, t_m: float, width_m: float, length_m: float, z_m: float = 
     return [(far, left, z_m), (far, right, z_m), (s_m, right, z_m), (s_m, left, z_m)]
 
 
-def warp_panels(panels: Sequence[Panel], view: View) -> Iterator[tuple[Panel, tuple[slice, slice], Canvas]]:
+def warp_panels(
+    panels: Sequence[Panel], view: RoadView
+) -> Iterator[tuple[Panel, tuple[slice, slice], Canvas]]:
     """Each visible panel in the order of drawing, with its region of the canvas and its pixels there."""
     panels = [panel for panel in panels if -20 < panel.s_m - view.s_m < SIGHT_M]
     if not panels:
@@ -136,7 +138,7 @@ def _homographies(corners: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     return np.stack(columns, axis=2) / np.where(convex[:, None], whole, 1)[..., None], convex, whole[:, 0] > 0
 
 
-def _boxes(corners: NDArray, view: View) -> NDArray:
+def _boxes(corners: NDArray, view: RoadView) -> NDArray:
     """(n, 4) left, top, right and bottom of what lies in front of the camera, within the canvas."""
     following = np.roll(corners, -1, axis=1)
     ahead = corners[..., 2:] > NEAR_M

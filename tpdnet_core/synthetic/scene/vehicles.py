@@ -62,7 +62,7 @@ class Livery:
 
 
 @dataclass(frozen=True)
-class Vehicle:
+class RoadUser:
     kind: str
     variant: int
     s_m: float
@@ -180,7 +180,7 @@ def _livery(kind: str, variant: int, oncoming: bool) -> Livery:
     return Livery(paint, *sprites)
 
 
-def random_traffic(rng: Generator, layout: Layout, surface: Surface, ego_t_m: float) -> Iterator[Vehicle]:
+def random_traffic(rng: Generator, layout: Layout, surface: Surface, ego_t_m: float) -> Iterator[RoadUser]:
     """From an empty road to a jam, with parked cars and the other carriageway, for a vehicle at s = 0."""
     jams = 2.5 if layout.setting == "city" else 0.8
     gap_m = pick(rng, {600.0: 2, 90.0: 3.5, 35.0: 3, 10.0: jams})
@@ -197,5 +197,5 @@ def random_traffic(rng: Generator, layout: Layout, surface: Surface, ego_t_m: fl
             if s_m > 110:
                 break
             aside_m, kind = rng.normal(0, 0.3), pick(rng, KINDS)
-            yield Vehicle(kind, int(rng.integers(VARIANTS)), s_m, t_m + aside_m, oncoming, layer)
+            yield RoadUser(kind, int(rng.integers(VARIANTS)), s_m, t_m + aside_m, oncoming, layer)
             s_m += BODIES[kind].length_m + 1.5 + rng.exponential(mean_gap_m)

@@ -15,7 +15,7 @@ from tpdnet_core.synthetic.scene.panels import Canvas, Layer, Panel, blend, warp
 from tpdnet_core.synthetic.scene.surface import Surface
 from tpdnet_core.synthetic.scene.weather import Weather
 from tpdnet_core.synthetic.scene.windscreen import Windscreen
-from tpdnet_core.synthetic.view import Optics, View
+from tpdnet_core.synthetic.view import Optics, RoadView
 
 FLAT_SIGHT_M = 80.0
 """Farther away, what lies on the road is thinner than a pixel."""
@@ -37,7 +37,7 @@ class Scene:
     sharpening: float = 0.0
     """Positive gives the dark halos of a dash camera's edges; negative gives bloom."""
 
-    def render(self, view: View, panels: Sequence[Panel]) -> Image:
+    def render(self, view: RoadView, panels: Sequence[Panel]) -> Image:
         """The camera's image."""
         canvas = self.backdrop.draw(view)
         flat = [p for p in panels if p.layer <= Layer.SHADOW and p.s_m < view.s_m + FLAT_SIGHT_M]
@@ -52,7 +52,7 @@ class Scene:
             image = cv2.addWeighted(image, 1 + self.sharpening, cv2.blur(image, (5, 5)), -self.sharpening, 0)
         return np.asarray(image)
 
-    def _draw_ground(self, canvas: Canvas, view: View, panels: Sequence[Panel]) -> None:
+    def _draw_ground(self, canvas: Canvas, view: RoadView, panels: Sequence[Panel]) -> None:
         ground = trace_ground(view, self.weather.smear_m)
         flat, shade = np.zeros_like(canvas), np.zeros(canvas.shape[:2], np.uint8)
         colours = flat[ground.top :]
@@ -72,7 +72,7 @@ class Scene:
             lit[:mixed] = cv2.blendLinear(lit[:mixed], canvas[ground.top :][:mixed], cover, 1 - cover)
         canvas[ground.top :] = lit
 
-    def _lighting(self, panel: Panel, view: View) -> np.ndarray:
+    def _lighting(self, panel: Panel, view: RoadView) -> np.ndarray:
         """The (4, 4) matrix that lights a panel's premultiplied pixels, and veils them in haze."""
         weather, range_m = self.weather, max(panel.s_m - view.s_m, 1.0)
         haze = float(weather.haze(range_m))
