@@ -23,7 +23,8 @@ install(DIRECTORY tpdnet_ros/ DESTINATION "${PYTHON_INSTALL_DIR}/tpdnet_ros"
   PATTERN "__init__.py" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "__pycache__" EXCLUDE)
 install(FILES tpdnet_ros/replay/__init__.py DESTINATION "${PYTHON_INSTALL_DIR}/tpdnet_ros/replay")
 install(DIRECTORY tpdnet_core DESTINATION "${PYTHON_INSTALL_DIR}"
-  PATTERN "*.pyc" EXCLUDE PATTERN "__pycache__" EXCLUDE)
+  PATTERN "*.pyc" EXCLUDE PATTERN "__pycache__" EXCLUDE PATTERN "msg" EXCLUDE)
+install(DIRECTORY msg DESTINATION "${PYTHON_INSTALL_DIR}/tpdnet_core/messages")  # a link in the checkout
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME}
   PATTERN "*.pyc" EXCLUDE PATTERN "__pycache__" EXCLUDE)
 

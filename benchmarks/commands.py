@@ -24,6 +24,7 @@ from tpdnet_core.media.images import encode_image
 from tpdnet_core.synthetic.bag import write_drive_bag
 from tpdnet_core.synthetic.drive import Drive, DriveFrame
 from tpdnet_core.synthetic.output import write_drive
+from tpdnet_core.tables import markdown_head, markdown_row
 
 SIZES = {"VGA": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 DISTINCT_FRAMES = 30
@@ -159,12 +160,11 @@ def run_s(arguments: Sequence[str]) -> float:
 
 
 def table(headings: Sequence[str]) -> None:
-    row(*headings)
-    print("|---" * len(headings) + "|")
+    print(markdown_head(*headings))
 
 
 def row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
+    print(markdown_row(*cells), flush=True)
 
 
 if __name__ == "__main__":

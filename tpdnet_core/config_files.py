@@ -12,12 +12,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from tpdnet_core.config import Config, DetectorConfig
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.validation import explain
 
 PRESETS = Path(__file__).parent / "presets"
 MAX_CONFIG_BYTES = 65_536
 MAX_YAML_VALUES = 20_000
 """With every alias written out."""
-MAX_PROBLEMS = 10
 
 T = TypeVar("T")
 Settings = dict[str, Any]
@@ -28,13 +28,7 @@ def checked(kind: type[T], settings: object, source: object) -> T:
     try:
         return TypeAdapter(kind).validate_python(settings)
     except ValidationError as error:
-        problems = [
-            ".".join(map(str, problem["loc"]))
-            + ": "
-            + ("unknown key" if problem["type"] == "unexpected_keyword_argument" else problem["msg"])
-            for problem in error.errors()[:MAX_PROBLEMS]
-        ]
-        raise TpdnetError(f"{source}: {'; '.join(problems)}") from None
+        raise TpdnetError(f"{source}: {explain(error)}") from None
 
 
 def plain(config: object) -> Settings:

@@ -1,4 +1,4 @@
-"""Writing results without losing earlier ones or leaving half a file."""
+"""Listing a folder, and writing results without losing earlier ones or leaving half a file."""
 
 import errno
 import os
@@ -9,7 +9,29 @@ from tempfile import TemporaryDirectory
 
 from tpdnet_core.errors import TpdnetError
 
+MAX_FILES = 5_000_000
 _SCRATCH = ".partial-"
+
+
+def files_below(root: Path) -> list[str]:
+    """The sorted, relative posix paths of all files but hidden ones.
+
+    It follows links, as data sets are often linked together, and visits each folder once.
+    """
+    files: list[str] = []
+    seen = set()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        prefix = f"{Path(folder).relative_to(root).as_posix()}/".removeprefix("./")
+        files += [prefix + name for name in names if not name.startswith(".")]
+        if len(files) > MAX_FILES:
+            raise TpdnetError(f"{root}: holds more than {MAX_FILES} files")
+    return sorted(files)
 
 
 def refuse_existing(path: Path) -> None:

@@ -5,16 +5,15 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from itertools import islice
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 import cv2
 import numpy as np
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.threads import in_order
 
 MAX_WORKERS = 16
 
@@ -38,24 +37,26 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], chunk: i
         yield from map(work, items)
         return
     pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(work,))
-    futures = (pool.submit(_work_on, items[start : start + chunk]) for start in starts)
+    tasks = (_submit(pool, items[start : start + chunk]) for start in starts)
     try:
-        # The first task forks the workers. They must never collect this process's garbage: the destructor
-        # of an OpenVINO model, for one, waits for threads that a fork does not have.
-        gc.freeze()
-        try:
-            pending = deque(islice(futures, 2 * workers))
-        finally:
-            gc.unfreeze()
-        while pending:
-            yield from pending.popleft().result()
-            pending.extend(islice(futures, 1))
+        for results in in_order(tasks, 2 * workers):
+            yield from results
     except BrokenExecutor:
         raise TpdnetError(
             "a worker process was killed; if memory is short, give this command fewer cores"
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _submit(pool: ProcessPoolExecutor, items: Sequence[Any]) -> Future[list[Any]]:
+    # A task may fork the workers. They must never collect this process's garbage: the destructor of an
+    # OpenVINO model, for one, waits for threads that a fork does not have.
+    gc.freeze()
+    try:
+        return pool.submit(_work_on, items)
+    finally:
+        gc.unfreeze()
 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:

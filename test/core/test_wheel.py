@@ -40,7 +40,8 @@ def files_of(root):
 
 
 def test_the_wheel_holds_the_whole_core_and_no_node(installed):
-    assert files_of(installed) == files_of(ROOT)
+    messages = {"tpdnet_core/messages" / file.relative_to(ROOT) for file in ROOT.glob("msg/*.msg")}
+    assert files_of(installed) == files_of(ROOT) | messages
     assert not (installed / "tpdnet_ros").exists()
 
 

@@ -85,7 +85,11 @@ def test_bad_weights_give_one_error_and_a_failing_exit(ros, tmp_path, fault):
 
 
 @pytest.mark.parametrize(
-    ("line", "text"), [("confidense: 0.4", "unknown parameter confidense"), ("threads: -2", "threads is -2")]
+    ("line", "text"),
+    [
+        ("confidense: 0.4", "parameter confidense: unknown key"),
+        ("threads: -2", "threads: Input should be greater than or equal to 0 (got -2)"),
+    ],
 )
 def test_a_bad_parameter_file_gives_one_error_and_a_failing_exit(ros, tmp_path, line, text):
     path = tmp_path / "bad.yaml"

@@ -91,10 +91,10 @@ def test_two_cameras_in_two_namespaces_keep_apart(make_rig, scripted):
 @pytest.mark.parametrize(
     ("values", "text"),
     [
-        ({"confidense": 0.5}, "unknown parameter confidense (did you mean confidence?)"),
-        ({"camera_height_m": 150}, "camera_height_m is 150: it should be less than or equal to 10"),
+        ({"confidense": 0.5}, "parameter confidense: unknown key (did you mean confidence?)"),
+        ({"camera_height_m": 150}, "camera_height_m: Input should be less than or equal to 10 (got 150)"),
         ({"camera_pitch_deg": 3.0}, "camera_pitch_deg has no effect while camera_height_m is 0"),
-        ({"tracking": "no"}, "tracking is 'no'"),
+        ({"tracking": "no"}, "tracking: Input should be a valid boolean (got 'no')"),
         ({"image_qos": "fast"}, "'reliable' or 'best_effort'"),
         ({"vehicle_frame": ""}, "vehicle_frame should name a frame"),
     ],

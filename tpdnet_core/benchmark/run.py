@@ -22,6 +22,7 @@ from tpdnet_core.inference.runtimes.torch_runtime import TorchRuntime
 from tpdnet_core.lane import Image
 from tpdnet_core.model.tpdnet import TPDNet
 from tpdnet_core.model.weights import Weights
+from tpdnet_core.tables import markdown_head, markdown_row
 
 Device = Literal["cpu", "cuda"]
 Loader = Callable[[Weights], Runtime]
@@ -47,7 +48,7 @@ class Benchmark:
         columns = [*_COLUMNS, *(["in a batch"] if "cuda" in self.devices else [])]
         height, width = self.images[0].shape[:2]
         yield f"{width}x{height} frames; median / 99th percentile, in ms\n"
-        yield from _header("Model", "Runtime", *columns, "MB")
+        yield markdown_head("Model", "Runtime", *columns, "MB")
         for name, model in models.items():
             for variant, load in self._variants(replace(model, graph={})):
                 steps = self._time(variant, load)
@@ -56,16 +57,16 @@ class Benchmark:
                     for step, timing in steps.timings.items()
                     if model is weights or step == "network"
                 }
-                yield _row(
+                yield markdown_row(
                     name, steps.runtime, *(cells.get(c, "") for c in columns), f"{steps.memory_mb:.0f}"
                 )
 
         if "cpu" in self.devices:
             yield ""
-            yield from _header("Model", "Module", "Parameters", "GMAC", "ms in torch on the CPU")
+            yield markdown_head("Model", "Module", "Parameters", "GMAC", "ms in torch on the CPU")
             for name, model in models.items():
                 for module, cost in module_costs(model).items():
-                    yield _row(
+                    yield markdown_row(
                         name, module, f"{cost.parameters:,}", f"{cost.gmac:.3f}", f"{cost.time_ms:.1f}"
                     )
 
@@ -105,11 +106,3 @@ class Benchmark:
 def _untrained(overrides: list[str]) -> Weights:
     config = load_config(["resnet18"], overrides)
     return Weights(config, tensors_of(TPDNet(config.model)))
-
-
-def _header(*names: str) -> list[str]:
-    return [_row(*names), _row(*["---"] * len(names))]
-
-
-def _row(*cells: str) -> str:
-    return f"| {' | '.join(cells)} |"

@@ -3,16 +3,17 @@
 from pathlib import Path
 from typing import Literal
 
+from tyro.conf import OmitArgPrefixes
+
+from tpdnet_core.cli.network_options import NetworkOptions
 from tpdnet_core.files import refuse_existing
 
 
 def main(
     data: Path,
-    weights: Path | None = None,
+    network: OmitArgPrefixes[NetworkOptions],
     split: Literal["train", "val", "test", "all"] | None = None,
-    device: str = "auto",
     out: Path | None = None,
-    confidence: float | None = None,
     sweep: bool = False,
     protocol: Literal["culane", "tusimple", "curvelanes"] | None = None,
     partial: bool | None = None,
@@ -21,12 +22,9 @@ def main(
 
     Args:
         data: A folder in any supported layout.
-        weights: A weights file. Default: the shipped ones.
         split: Default: test for TuSimple and CULane, val for CurveLanes. For your own data, its test split,
             or else val, which training leaves out. `all` is train and val.
-        device: auto, cpu, cuda, cuda:N or torch.
         out: A new folder for scores.json and, for a benchmark, the submission files.
-        confidence: The threshold. Default: the one stored in the weights.
         sweep: Also score the thresholds from 0.10 to 0.90, in the same pass.
         protocol: Default: a benchmark's own; for other data, CULane's scaled to the image.
         partial: Whether only the ego lane's lines are labelled. Default: judged from the labels.
@@ -35,14 +33,13 @@ def main(
     from tpdnet_core.data.layouts import BENCHMARKS
     from tpdnet_core.evaluation import score_tables
     from tpdnet_core.evaluation.dataset_run import default_split, run_evaluation
-    from tpdnet_core.inference.detector import LaneDetector
 
     if out:
         refuse_existing(out)
     folder = DataFolder(data, partial)
     split = split or default_split(folder)
     labels = folder.open(split)
-    detector = LaneDetector.load(weights, device, confidence=confidence)
+    detector = network.detector()
     if out:
         out.mkdir(parents=True, exist_ok=True)
     result = run_evaluation(detector, labels, protocol, sweep=sweep, submission=out and out / "submission")
@@ -62,7 +59,7 @@ def main(
         print(
             f"Warning: {result.model_labelled} frames are model-labelled and unchecked; they flatter a model."
         )
-    print(f"Model: {weights or 'shipped'}, confidence {result.confidence:g}.")
+    print(f"Model: {network.weights}, confidence {result.confidence:g}.")
     print(f"Runtime: {detector.runtime}; {result.fps:.1f} FPS.")
     print(score_tables.describe(result.scores))
     if sweep:
@@ -76,7 +73,7 @@ def main(
             "split": split,
             "partial": labels.partial,
             "frames_left_out": labels.left_out,
-            "weights": str(weights or "shipped"),
+            "weights": network.weights,
             "runtime": detector.runtime,
         }
         score_tables.write_json(out / "scores.json", context | result.as_dict())

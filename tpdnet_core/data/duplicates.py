@@ -8,7 +8,7 @@ from tqdm import tqdm
 from tpdnet_core.data.labels import LabelSet
 from tpdnet_core.lane import Image
 from tpdnet_core.media.images import natural_order, read_image
-from tpdnet_core.media.threads import in_parallel
+from tpdnet_core.threads import in_parallel
 
 THUMBNAIL_SIZE = (64, 36)
 NEAR_DUPLICATE = 2.0

@@ -11,7 +11,7 @@ from tpdnet_core.data.labels import LabelSet
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.lane import Detect, Lane
 from tpdnet_core.media.images import read_image
-from tpdnet_core.media.threads import in_parallel, prefetched
+from tpdnet_core.threads import in_parallel, prefetched
 
 BATCH_FRAMES = 16
 BATCH_PIXELS = 34_000_000

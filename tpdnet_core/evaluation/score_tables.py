@@ -10,6 +10,7 @@ from tpdnet_core.data.formats.culane import CATEGORIES
 from tpdnet_core.evaluation.scores import PROTOCOLS, Scores
 from tpdnet_core.files import atomic_path
 from tpdnet_core.metrics.tusimple import TusimpleCounts
+from tpdnet_core.tables import aligned
 
 
 def describe(scores: Scores) -> str:
@@ -66,6 +67,4 @@ def _percent(rate: float) -> str:
 
 
 def _table(rows: Sequence[Mapping[str, str]]) -> str:
-    widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
-    lines = [{name: name for name in widths}, *rows]
-    return "\n".join("  ".join(line[name].rjust(width) for name, width in widths.items()) for line in lines)
+    return aligned([list(rows[0]), *(list(row.values()) for row in rows)])

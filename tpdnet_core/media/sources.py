@@ -4,12 +4,13 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.files import files_below
 from tpdnet_core.media.bag.frames import BagFrames
 from tpdnet_core.media.bag.reader import SUFFIXES, is_bag
 from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, StoredFrames
 from tpdnet_core.media.images import IMAGE_SUFFIXES, natural_order, read_image
-from tpdnet_core.media.threads import in_parallel
 from tpdnet_core.media.video import VIDEO_SUFFIXES, VideoFrames
+from tpdnet_core.threads import in_parallel
 
 
 def open_frames(
@@ -41,9 +42,8 @@ class ImageFrames(StoredFrames):
         self._folder = path if path.is_dir() else path.parent
         self._names = [path.name]
         if path.is_dir():
-            found = (file.relative_to(path) for file in path.rglob("*") if not file.is_dir())
-            images = (file.as_posix() for file in found if file.suffix.lower() in IMAGE_SUFFIXES)
-            self._names = sorted((name for name in images if "/." not in f"/{name}"), key=natural_order)
+            images = (name for name in files_below(path) if name.lower().endswith(tuple(IMAGE_SUFFIXES)))
+            self._names = sorted(images, key=natural_order)
         if not self._names:
             raise TpdnetError(f"{path}: holds no bag and no image; for a video, name its file")
         self.count = len(self._names)

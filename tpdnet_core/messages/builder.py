@@ -1,8 +1,10 @@
 """A frame's result as tpdnet_ros messages, and back. The node and the bag tools share it; it needs no ROS."""
 
 import math
+import re
 from collections.abc import Mapping
 from itertools import starmap
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,21 +21,12 @@ PATH = "nav_msgs/msg/Path"
 OUTPUTS = {"lanes": LANE_ARRAY, "topology": TOPOLOGY, "road": ROAD, "centerline": PATH}
 """The type of each topic below the node's name."""
 
-_LINE = "float32 confidence; uint32 track_id; int8 position; uint8 type; bool predicted"
 _EGO_NUMBERS = ("offset_m", "heading_rad", "curvature_per_m", "width_m", "near_m", "far_m")
-_FIELDS = {
-    "Pixel": "float32 x; float32 y",
-    "Lane": "uint8 TYPE_UNKNOWN=0; uint8 TYPE_SOLID=1; uint8 TYPE_DASHED=2; uint8 TYPE_EDGE=3; "
-    f"Pixel[] points; {_LINE}",
-    "LaneArray": "std_msgs/Header header; uint32 width; uint32 height; Lane[] lanes",
-    "TopologyDiagnostics": "std_msgs/Header header; float32 loa; float32 lcr; float32 se_px2; uint32 lanes; "
-    "uint32 pairs; uint32 ordered_pairs; uint32 crossing_pairs; uint32 se_lanes; bool crossing",
-    "GroundLane": f"geometry_msgs/Point[] points; {_LINE}",
-    "EgoLane": "bool valid; bool predicted; " + "; ".join(f"float32 {name}" for name in _EGO_NUMBERS),
-    "Road": "std_msgs/Header header; GroundLane[] lanes; EgoLane ego; float32 camera_pitch_rad",
+DEFINITIONS = {
+    f"tpdnet_ros/msg/{file.stem}": re.sub(r" *#.*", "", file.read_text(encoding="utf-8"))
+    for file in sorted(Path(__file__).with_name("msg").glob("*.msg"))
 }
-DEFINITIONS = {f"tpdnet_ros/msg/{name}": text.replace("; ", "\n") + "\n" for name, text in _FIELDS.items()}
-"""The files of msg/ without their comments, for installs that lack the folder. A test keeps them equal."""
+"""The text of each message, without comments. The folder is a link to msg/, and a copy in an install."""
 
 
 class MessageBuilder:

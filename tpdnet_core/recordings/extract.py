@@ -16,12 +16,12 @@ from tpdnet_core.data.formats.cvat import write_cvat
 from tpdnet_core.data.formats.labelme import write_labelme
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_folder
+from tpdnet_core.inference.detecting import Detector
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.frame import Frame, StoredFrames
 from tpdnet_core.media.images import write_image
 from tpdnet_core.recordings.evaluate_bag.stamped_labels import STAMP_DIGITS
 from tpdnet_core.recordings.evaluate_bag.worst import concerns
-from tpdnet_core.recordings.look_ahead import Detector
 from tpdnet_core.recordings.playback import Answer, Playback, Setup
 
 LabelFormat = Literal["labelme", "cvat"]
@@ -108,7 +108,7 @@ def _survey(
 
 def _candidate(answer: Answer, threshold: float) -> Candidate:
     frame, doubts = answer.frame, concerns(answer.result)
-    if faint := [float(lane.confidence) for lane in answer.detection.lanes if lane.confidence < threshold]:
+    if faint := [float(lane.confidence) for lane in answer.faint]:
         doubts[f"a lane of confidence {max(faint):.2f} is left out"] = max(faint) / threshold
     lanes = [_simplified(lane, SIMPLIFIED_WITHIN * answer.result.width) for lane in answer.result.detections]
     return Candidate(frame.index, max(frame.stamp_ns, 0), thumbnail(frame.image), lanes, doubts)

@@ -12,15 +12,15 @@ import numpy as np
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_folder, atomic_path, refuse_existing
+from tpdnet_core.inference.detecting import Detector
 from tpdnet_core.lane import FloatArray, Image, Lane
 from tpdnet_core.media.frame import DEFAULT_FPS, BadFrame, Frame, FrameSource, StoredFrames
 from tpdnet_core.media.images import IMAGE_SUFFIXES, write_image
 from tpdnet_core.media.overlay import draw_lanes
-from tpdnet_core.media.threads import prefetched
 from tpdnet_core.media.video import CODECS, VideoWriter
-from tpdnet_core.recordings.look_ahead import Detector
 from tpdnet_core.recordings.playback import Answer, Playback, Setup
 from tpdnet_core.road.result import GroundLane, Road
+from tpdnet_core.threads import prefetched
 
 MAX_VIDEO_FPS = 240.0
 

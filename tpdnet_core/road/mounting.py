@@ -9,11 +9,10 @@ from scipy.spatial.transform import Rotation
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray
+from tpdnet_core.road.pose_limits import ANGLE_RANGES_DEG, HEIGHT_RANGE_M
 
 BODY_FROM_OPTICAL = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
 """An optical frame has x right, y down and z forward."""
-HEIGHT_RANGE_M = (0.02, 10.0)
-ANGLE_RANGES_DEG = {"yaw": (-45, 45), "pitch": (-30, 70), "roll": (-30, 30)}
 
 
 @dataclass(frozen=True)

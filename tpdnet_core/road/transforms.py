@@ -1,7 +1,8 @@
-"""Static transforms, composed into the camera's mounting."""
+"""Transforms, composed into the camera's mounting."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,40 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.road.mounting import Mounting
 
 
-class StaticTransforms:
+class VehicleTransforms:
+    """/tf_static, and /tf where that alone does not place the camera.
+
+    Of a moving joint the newest transform is used, without interpolation, so a jump in time does no harm.
+    """
+
+    def __init__(self) -> None:
+        self.needs_moving = False
+        """Whether the last lookup had to go beyond /tf_static."""
+        self._static, self._all = TransformTree(), TransformTree()
+        self._static_mounting = lru_cache(maxsize=8)(self._static.mounting)
+
+    def add_static(self, transforms: Collection[Any]) -> None:
+        """Take the `transforms` of a message on /tf_static."""
+        self._static.add(transforms)
+        self._all.add(transforms)
+        self._static_mounting.cache_clear()
+
+    def add_moving(self, transforms: Iterable[Any]) -> None:
+        """Take the `transforms` of a message on /tf."""
+        self._all.add(transforms)
+
+    def mounting(self, vehicle_frame: str, camera_frame: str, ground_z_m: float) -> Mounting:
+        """The camera's pose on the vehicle. TpdnetError says why there is none."""
+        try:
+            mounting = self._static_mounting(vehicle_frame, camera_frame, ground_z_m)
+        except TpdnetError:
+            self.needs_moving = True
+            return self._all.mounting(vehicle_frame, camera_frame, ground_z_m)
+        self.needs_moving = False
+        return mounting
+
+
+class TransformTree:
     """A tree of frames. As in tf2, a frame has one parent, and its newest transform holds."""
 
     def __init__(self) -> None:

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.road.pose_limits import ANGLE_RANGES_DEG, HEIGHT_RANGE_M
+from tpdnet_core.setting import check_limits, setting
 
 if TYPE_CHECKING:
     from tpdnet_core.road.mounting import Mounting
@@ -14,22 +16,19 @@ if TYPE_CHECKING:
 class Vehicle:
     """For lanes in metres, which also need a bag with CameraInfo."""
 
-    vehicle_frame: str = "base_link"
-    """The frame of metric output: x forward, y left, z up."""
-    ground_z_m: float = 0.0
-    """z of the road in that frame."""
-    camera_height_m: float = 0.0
-    """Above the road. 0: take the whole mounting from the bag's transforms."""
-    camera_roll_deg: float = 0.0
-    """Positive: the right side is lower."""
-    camera_pitch_deg: float = 0.0
-    """Positive: it looks down."""
-    camera_yaw_deg: float = 0.0
-    """Positive: it looks left."""
-    camera_x_m: float = 0.0
-    """Ahead of the vehicle frame's origin."""
-    camera_y_m: float = 0.0
-    """Left of the vehicle frame's origin."""
+    vehicle_frame: str = setting("base_link", "The frame of metric output: x forward, y left, z up")
+    ground_z_m: float = setting(0.0, "z of the road in the vehicle frame", (-10, 10), live=True)
+    camera_height_m: float = setting(
+        0.0, "Above the road; 0: take the whole mounting from TF", (0, HEIGHT_RANGE_M[1]), live=True
+    )
+    camera_roll_deg: float = setting(0.0, "Positive: right side lower", ANGLE_RANGES_DEG["roll"], live=True)
+    camera_pitch_deg: float = setting(0.0, "Positive: looks down", ANGLE_RANGES_DEG["pitch"], live=True)
+    camera_yaw_deg: float = setting(0.0, "Positive: looks left", ANGLE_RANGES_DEG["yaw"], live=True)
+    camera_x_m: float = setting(0.0, "Ahead of the vehicle frame's origin", (-30, 30), live=True)
+    camera_y_m: float = setting(0.0, "Left of the vehicle frame's origin", (-30, 30), live=True)
+
+    def __post_init__(self) -> None:
+        check_limits(self)
 
     def mounting(self) -> "Mounting | None":
         """None where it comes from transforms. Raises TpdnetError for a pose that makes no sense."""

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean, stdev
 from typing import Literal
 
+from tpdnet_core.tables import markdown_head, markdown_row
+
 Study = Literal["parts", "seeds", "tcl"]
 Run = Mapping[str, float | None]
 """One run's scores, under the keys of `Scores.as_dict`."""
@@ -33,13 +35,14 @@ _COLUMNS = {"F1": ("f1", 100), "LOA": ("loa", 100), "LCR": ("lcr", 100), "SE (px
 
 def table(results: Mapping[str, Sequence[Run]]) -> str:
     """A Markdown table of each variant's mean ± sample standard deviation, with each seed's F1."""
-    rows = [["Variant", *_COLUMNS, "F1 by seed"], ["---"] * (len(_COLUMNS) + 2)]
+    rows = [markdown_head("Variant", *_COLUMNS, "F1 by seed")]
     for variant, runs in results.items():
         columns = [
             [scale * v for run in runs if (v := run[key]) is not None] for key, scale in _COLUMNS.values()
         ]
-        rows.append([variant, *map(_mean_and_spread, columns), ", ".join(f"{f1:.2f}" for f1 in columns[0])])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        by_seed = ", ".join(f"{f1:.2f}" for f1 in columns[0])
+        rows.append(markdown_row(variant, *map(_mean_and_spread, columns), by_seed))
+    return "\n".join(rows)
 
 
 def _mean_and_spread(values: Sequence[float]) -> str:

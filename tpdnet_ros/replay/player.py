@@ -12,7 +12,7 @@ from typing import Any
 from rclpy.node import Node
 
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.inference.pipeline import MAX_STEP_S
+from tpdnet_core.inference.detecting import MAX_STEP_S
 from tpdnet_core.media.bag.frames import BagFrames
 from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, FrameSource
 from tpdnet_core.media.overlay import draw_lanes

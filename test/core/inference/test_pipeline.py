@@ -120,8 +120,23 @@ def test_settings_out_of_range_are_named(setting):
         PipelineConfig(**setting)
 
 
-def test_the_lanes_are_handed_on_before_the_metres_are_worked_out(monkeypatch):
+def test_the_lanes_are_handed_on_even_if_the_metres_then_fail(monkeypatch):
     (pipeline, _), early = calibrated(), []
     assert pipeline.process(IMAGE, 0, early.extend).lanes == early and len(early) == 2
-    monkeypatch.setattr("tpdnet_core.road.estimator.RoadEstimator.update", lambda *_: len(early))
-    assert pipeline.process(IMAGE, 0.1, early.extend).road == 4
+    early.clear()
+    monkeypatch.setattr("tpdnet_core.road.estimator.RoadEstimator.update", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        pipeline.process(IMAGE, 0.1, early.extend)
+    assert [lane.position for lane in early] == [-1, 1]
+
+
+def test_detecting_may_run_ahead_of_measuring_across_a_new_mounting_and_a_jump_in_time():
+    def detections(pipeline):
+        for stamp_s, height_m in [(0.0, 1.5), (0.1, 1.5), (0.2, 1.25), (9.0, 1.25)]:
+            pipeline.set_mounting(Mounting(height_m))
+            yield pipeline.detect(IMAGE, stamp_s)
+
+    pipeline, _ = calibrated()
+    results = [pipeline.measure(frame) for frame in list(detections(pipeline))]
+    assert [ids(result)[0] for result in results] == [1, 1, 1, 3]
+    assert [result.road.ego.width_m for result in results] == pytest.approx([3.6, 3.6, 3, 3], abs=0.01)

@@ -223,6 +223,8 @@ def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch, form):
     monkeypatch.setattr("tpdnet_core.media.bag.record.MAX_RECORD_BYTES", 100_000)
     with pytest.raises(TpdnetError, match=r"drive.*unpacks to more than the limit"):
         read(path)
+    with (rosbag1 if "ros1" in form else rosbag2).Reader(path) as theirs:  # The limit is ours alone.
+        assert len(list(theirs.messages())) == 1
 
 
 def test_topics_are_listed_where_the_choice_is_open_or_wrong(tmp_path):

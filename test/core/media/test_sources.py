@@ -125,3 +125,11 @@ def test_what_holds_no_frames_is_named(tmp_path):
     (tmp_path / "notes.txt").write_text("some notes\n" * 2000)
     with pytest.raises(TpdnetError, match=r"notes\.txt: not an image, a video or a bag"):
         open_frames(tmp_path / "notes.txt")
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    write_image(tmp_path / "elsewhere" / "1.png", np.zeros((8, 8, 3), np.uint8))
+    (tmp_path / "frames").mkdir()
+    (tmp_path / "frames" / "linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "frames" / "loop").symlink_to(tmp_path / "frames")
+    assert [frame.name for frame in open_frames(tmp_path / "frames")] == ["linked/1.png"]

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from tpdnet_core import TpdnetError
-from tpdnet_core.road.transforms import StaticTransforms
+from tpdnet_core.road.transforms import TransformTree
 
 OPTICAL = (-np.pi / 2, 0, -np.pi / 2)
 
@@ -21,7 +21,7 @@ def link(parent, child, xyz=(0, 0, 0), rpy=(0, 0, 0)):
 
 
 def tree(*links):
-    transforms = StaticTransforms()
+    transforms = TransformTree()
     transforms.add(links)
     return transforms
 

@@ -9,6 +9,7 @@ import PIL.Image
 from pydantic import BaseModel, ValidationError
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.validation import explain
 
 FRAME_BYTES = 8 << 20
 """For the labels of one frame."""
@@ -58,9 +59,7 @@ def parse_json(model: type[Model], text: str, where: object) -> Model:
     try:
         return model.model_validate_json(text)
     except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        field = ".".join(map(str, first["loc"]))
-        raise TpdnetError(f"{where}: {field}{': ' if field else ''}{first['msg']}") from None
+        raise TpdnetError(f"{where}: {explain(error, most=1)}") from None
 
 
 def image_size(path: Path) -> tuple[int, int]:

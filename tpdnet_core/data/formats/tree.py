@@ -1,6 +1,5 @@
 """The files under a data folder: listed once, and looked up without regard to letter case."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -10,9 +9,9 @@ from pathlib import Path, PureWindowsPath
 from tpdnet_core.data.formats.annotation import Entry, Part
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.files import files_below
 from tpdnet_core.media.images import IMAGE_SUFFIXES
 
-MAX_FILES = 5_000_000
 HEAD_BYTES = 1 << 16
 PARTS: dict[str, Part] = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 _PART = f"({'|'.join(PARTS)})(?:ing)?"
@@ -27,7 +26,7 @@ class Tree:
         if not root.is_dir():
             raise TpdnetError(f"{root}: not a folder")
         self.root = root
-        self.files = sorted(_walk(root))
+        self.files = files_below(root)
         self._lowered = [name.lower() for name in self.files]
         self._exact = set(self.files)
         self._spelled = dict(zip(self._lowered, self.files, strict=True))
@@ -143,21 +142,3 @@ def _image_folders(label: str) -> list[str]:
     subset = Path(label).stem.rpartition("_")[2]
     inner = ("", f"images/{subset}/", "images/", f"{subset}/", f"{part_of_file(label)}_set/")
     return [f"{parent.as_posix()}/{name}" for parent in Path(label).parents for name in inner]
-
-
-def _walk(root: Path) -> list[str]:
-    """Follows links, as data sets are often linked together, and visits each folder once."""
-    files: list[str] = []
-    seen = set()
-    for folder, folders, names in os.walk(root, followlinks=True):
-        real = os.path.realpath(folder)
-        if real in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        prefix = f"{Path(folder).relative_to(root).as_posix()}/".removeprefix("./")
-        files += [prefix + name for name in names if not name.startswith(".")]
-        if len(files) > MAX_FILES:
-            raise TpdnetError(f"{root}: holds more than {MAX_FILES} files")
-    return files

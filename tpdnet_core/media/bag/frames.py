@@ -12,7 +12,7 @@ from tpdnet_core.media.bag.reader import TF_MESSAGE, Bag, stamp_ns
 from tpdnet_core.media.bag.record import Record
 from tpdnet_core.media.encodings import decode_message
 from tpdnet_core.media.frame import NS_PER_S, BadFrame, Frame, StoredFrames
-from tpdnet_core.media.threads import in_parallel
+from tpdnet_core.threads import in_parallel
 
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"

@@ -5,8 +5,6 @@ import sys
 from typing import Any, NamedTuple
 
 import lz4.frame
-from rosbags.rosbag1 import reader as ros1_reader
-from rosbags.rosbag2 import storage_mcap
 
 from tpdnet_core.errors import TpdnetError
 
@@ -59,12 +57,3 @@ def decompress(data: bytes, method: str) -> bytes:
             f"a message or chunk unpacks to more than the limit of {MAX_RECORD_BYTES >> 30} GiB"
         )
     return content
-
-
-# rosbags unpacks chunks without a limit, and has no option for one.
-storage_mcap.DECOMPRESSORS.update(
-    lz4=lambda data, _: decompress(data, "lz4"), zstd=lambda data, _: decompress(data, "zstd")
-)
-ros1_reader.decompressors.update(
-    lz4=lambda data: decompress(data, "lz4"), bz2=lambda data: decompress(data, "bz2")
-)

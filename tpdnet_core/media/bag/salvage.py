@@ -18,7 +18,7 @@ Report = Callable[[str], None]
 MCAP_MAGIC, ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
 TRUNCATED = "truncated, or its recording never finished"
 DAMAGED_CHUNK = "a chunk of messages is damaged"
-_MCAP_FOOTER, _MCAP_SCHEMA, _MCAP_CHANNEL, _MCAP_MESSAGE, _MCAP_CHUNK = 2, 3, 4, 5, 6
+_MCAP_FOOTER, _MCAP_SCHEMA, _MCAP_CHANNEL, MCAP_MESSAGE, _MCAP_CHUNK = 2, 3, 4, 5, 6
 _ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CHUNK_INFO, _ROS1_CONNECTION = b"\x02", b"\x05", b"\x06", b"\x07"
 _MALFORMED = (ValueError, KeyError, struct.error)
 
@@ -38,7 +38,7 @@ def scan_mcap(file: BinaryIO, report: Report) -> Iterator[Record]:
             body = stream.read(size)
             try:
                 if kind == _MCAP_CHUNK and stream is file:
-                    yield from records(io.BytesIO(_mcap_chunk(body, whole=len(body) == size)))
+                    yield from records(io.BytesIO(mcap_chunk(body, whole=len(body) == size)))
                 elif len(body) < size:
                     break
                 elif kind == _MCAP_SCHEMA:
@@ -46,7 +46,7 @@ def scan_mcap(file: BinaryIO, report: Report) -> Iterator[Record]:
                 elif kind == _MCAP_CHANNEL:
                     channel, schema = struct.unpack_from("<HH", body)
                     channels[channel] = _sized(body, 4).decode(), types.get(schema, "")
-                elif kind == _MCAP_MESSAGE:
+                elif kind == MCAP_MESSAGE:
                     channel, _, recorded_ns, _ = struct.unpack_from("<HIQQ", body)
                     yield Record(*channels[channel], recorded_ns, body[22:])
             except _MALFORMED:
@@ -60,7 +60,7 @@ def scan_mcap(file: BinaryIO, report: Report) -> Iterator[Record]:
         report("empty, or not an MCAP file")
 
 
-def _mcap_chunk(body: bytes, *, whole: bool) -> bytes:
+def mcap_chunk(body: bytes, *, whole: bool) -> bytes:
     """The records inside a chunk."""
     (checksum,) = struct.unpack_from("<I", body, 24)
     method = _sized(body, 28)

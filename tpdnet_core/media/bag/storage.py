@@ -3,13 +3,12 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from rosbags import rosbag1, rosbag2
-
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.media.bag.indexed import IndexedMcap, IndexedRos1
 from tpdnet_core.media.bag.record import Record, Topic
 from tpdnet_core.media.bag.salvage import Report, scan_mcap, scan_ros1
 
@@ -55,8 +54,12 @@ class ChunkedFile:
                 if record.topic in topics and given[record.topic] < 0:
                     yield record
 
-    def _indexed(self) -> Any:
-        return rosbag2.Reader(self.path) if self._is_mcap else rosbag1.Reader(self.path)
+    @contextmanager
+    def _indexed(self) -> Iterator[Any]:
+        reader = (IndexedMcap if self._is_mcap else IndexedRos1)(self.path)
+        reader.open()
+        with closing(reader):
+            yield reader
 
     def _scan(self) -> Iterator[Record]:
         with self.path.open("rb") as file:

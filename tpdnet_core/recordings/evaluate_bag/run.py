@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_folder
+from tpdnet_core.inference.detecting import Detector
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.media.bag.frames import BagFrames
 from tpdnet_core.media.bag.reader import stamp_ns
@@ -27,7 +28,6 @@ from tpdnet_core.recordings.evaluate_bag.stamped_labels import (
 )
 from tpdnet_core.recordings.evaluate_bag.summary import Limit, Summary, Timing
 from tpdnet_core.recordings.evaluate_bag.tally import Tally
-from tpdnet_core.recordings.look_ahead import Detector
 from tpdnet_core.recordings.playback import Answer, Playback, Setup
 from tpdnet_core.recordings.predict import draw_answer, video_of
 

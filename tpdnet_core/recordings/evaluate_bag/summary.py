@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.recordings.evaluate_bag.metrics import METRICS, TIMED, Values, shown
+from tpdnet_core.validation import explain
 
 FORMAT_VERSION = 1
 FILE_NAME = "summary.json"
@@ -101,8 +102,7 @@ class Summary(_Part):
                 )
             return cls.model_validate(content)
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+            cause = explain(error, most=1)
         except (OSError, ValueError, RecursionError) as error:
             cause = getattr(error, "strerror", str(error))
         raise TpdnetError(f"{path}: cannot be read as a summary of tpdnet evaluate-bag: {cause}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tpdnet_core.recordings.evaluate_bag.metrics import METRICS, TIMED, shown
 from tpdnet_core.recordings.evaluate_bag.summary import Summary
+from tpdnet_core.tables import aligned
 
 TIMING_NOISE = 0.1
 """A smaller relative change of a timed metric gets no verdict."""
@@ -39,7 +40,5 @@ def rows(summary: Summary) -> list[Row]:
 def as_text(summary: Summary) -> str:
     """The table of `rows`, for a terminal."""
     heading = [Row("", "", "this run", "baseline", "")] if summary.baseline else []
-    return "\n".join(
-        f"{row.name:<18}{row.baseline:>{11 * bool(heading)}}{row.value:>11}  {row.verdict}".rstrip()
-        for row in heading + rows(summary)
-    )
+    lines = [(row.name, row.baseline, row.value, row.verdict) for row in heading + rows(summary)]
+    return aligned(lines, left=(0, 3))

@@ -81,7 +81,7 @@ class Tally:
             self._stability.interrupt()
         self._stability.add(result.lanes, ego.width_m if ego else None)
         self._latency_sum_s += answer.latency_s
-        self._detector_sum_s += answer.detection.duration_s
+        self._detector_sum_s += answer.detector_s
         self._latency_bins[math.ceil(math.log(max(answer.latency_s, 1e-9), LATENCY_STEP))] += 1
 
         row, found = _row(answer), concerns(result)

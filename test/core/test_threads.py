@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from tpdnet_core import TpdnetError
-from tpdnet_core.media.threads import WORKERS, in_parallel, prefetched
+from tpdnet_core.threads import WORKERS, in_parallel, prefetched
 
 
 def test_prefetching_works_ahead_but_not_far_and_passes_errors_on():
@@ -36,4 +36,4 @@ def test_parallel_work_overlaps_keeps_its_order_and_takes_few_items_ahead():
 
     squares = in_parallel(square, items)
     assert [next(squares) for _ in range(3)] == [0, 1, 4]
-    assert next(items) == WORKERS + 2
+    assert next(items) == WORKERS + 3

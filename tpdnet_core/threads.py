@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import count, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,23 +12,26 @@ Result = TypeVar("Result")
 WORKERS = min(4, os.cpu_count() or 1)
 
 
+def in_order(tasks: Iterator[Future[Result]], ahead: int) -> Generator[Result, None, None]:
+    """The results of `tasks`, which submits one each time it is advanced. `ahead` are under way at once."""
+    pending = deque(islice(tasks, ahead))
+    while pending:
+        result = pending.popleft().result()
+        pending.extend(islice(tasks, 1))
+        yield result
+
+
 def prefetched(items: Iterable[Item], ahead: int = 2) -> Generator[Item, None, None]:
     """The same items, none of them None, made on another thread while the caller works on earlier ones."""
     iterator = iter(items)
     with ThreadPoolExecutor(1, thread_name_prefix="prefetch") as pool:
-        pending = deque(pool.submit(next, iterator, None) for _ in range(ahead))
-        while (item := pending.popleft().result()) is not None:
-            pending.append(pool.submit(next, iterator, None))
+        for item in in_order((pool.submit(next, iterator, None) for _ in count()), ahead):
+            if item is None:
+                return
             yield item
 
 
 def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """`map`, on WORKERS items at a time. `Executor.map` would take all the items at once."""
-    pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(WORKERS, thread_name_prefix="parallel") as pool:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) == WORKERS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from in_order((pool.submit(function, item) for item in items), WORKERS)
