@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tpdnet_core.data.classes import Meaning
 from tpdnet_core.data.polygons import CUTS, Paint
+from tpdnet_core.lane import LaneType
 
 MAX_TURN = 0.4
 """Between a dash and the step to the next, in asinh(dx/dy): radians, stretched for flat lines."""
@@ -21,8 +23,7 @@ class Piece:
     """A polygon, and what its label says."""
 
     paint: Paint
-    name: str
-    side: int
+    meaning: Meaning
     group: int | None
 
 
@@ -46,8 +47,8 @@ def join(pieces: Sequence[Piece]) -> list[list[Piece]]:
 
 def _misfit(line: list[Piece], piece: Piece) -> float:
     """At most 1 if `piece` can belong to `line`."""
-    sides = {other.side * piece.side for other in line}
-    if -1 in sides:
+    sides = {other.meaning.side * piece.meaning.side for other in line}
+    if -1 in sides or (line[0].meaning.type == LaneType.EDGE) != (piece.meaning.type == LaneType.EDGE):
         return math.inf
     near, far = min((other.paint for other in line), key=lambda paint: paint.top), piece.paint
     shared = (far.ys >= near.top) & (far.ys <= near.bottom)

@@ -18,6 +18,7 @@ from tpdnet_core.data.repair import to_lanes
 from tpdnet_core.data.sample import Sample
 from tpdnet_core.data.splits import carve_validation, drives_of
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.lane import LaneType
 
 Split = Literal["train", "val", "test", "all"]
 SURVEY_FRAMES = 60
@@ -39,6 +40,7 @@ class LabelSet(Sequence[Sample]):
     label_files: PackedStrings
     records: PackedStrings
     partial: bool = False
+    edges_labelled: bool = False
     left_out: int = 0
     """Frames of this split that lack their image or their label."""
 
@@ -52,7 +54,11 @@ class LabelSet(Sequence[Sample]):
     def __getitem__(self, index: int | slice) -> "Sample | LabelSet":
         if isinstance(index, slice):
             return self.subset(range(len(self))[index])
-        return self.inspect(index)[0]
+        sample, problems = self.inspect(index)
+        for problem in problems:
+            if problem.outcome == "error":
+                raise TpdnetError(f"{self.root}/{problem}")
+        return sample
 
     def __iter__(self) -> Iterator[Sample]:
         return (self[i] for i in range(len(self)))
@@ -88,7 +94,10 @@ class LabelSet(Sequence[Sample]):
             )
         lanes, problems = to_lanes(annotation.shapes, width, height)
         limit_lanes([lane.points for lane in lanes], f"{self.root}/{file}")
-        sample = Sample(self.root / entry.image, tuple(lanes), self.partial, annotation.model_labelled)
+        edges_labelled = self.edges_labelled or any(lane.type == LaneType.EDGE for lane in lanes)
+        sample = Sample(
+            self.root / entry.image, tuple(lanes), self.partial, annotation.model_labelled, edges_labelled
+        )
         return sample, [replace(problem, file=file) for problem in problems]
 
 
@@ -120,6 +129,7 @@ class DataFolder:
             self._indices["val"] = [i for n, i in enumerate(train) if n in carved]
             self._indices["train"] = [i for n, i in enumerate(train) if n not in carved]
 
+        self.edges_labelled = False
         ego_only = self.layout not in BENCHMARKS and self._survey()
         self.partial = ego_only if partial is None else partial
 
@@ -129,7 +139,7 @@ class DataFolder:
     def frames(self, *splits: Split) -> LabelSet:
         """The usable frames of these splits, however few."""
         indices = [index for split in splits for index in self._indices[split]]
-        return replace(self._pack(indices), partial=self.partial)
+        return replace(self._pack(indices), partial=self.partial, edges_labelled=self.edges_labelled)
 
     def open(self, split: Split) -> LabelSet:
         """A split that is fit for use: not empty, and without an error in its index."""
@@ -173,13 +183,12 @@ class DataFolder:
                 sample, problems = surveyed.inspect(i)
             except TpdnetError:
                 continue  # Whoever reads this frame gets the error.
-            lanes[min(len(sample.lanes), 3)] += 1
+            self.edges_labelled |= sample.edges_labelled
+            lanes[min(sum(lane.type != LaneType.EDGE for lane in sample.lanes), 3)] += 1
             dropped += [problem for problem in problems if problem.outcome == "left out"]
-            if lanes[3] > MAX_CROWDED_SHARE * len(surveyed):
-                return False
-        if dropped and set(lanes) == {0}:
+        if dropped and set(lanes) == {0} and not self.edges_labelled:
             raise TpdnetError(f"{self.root}: no lane in {lanes[0]} frames; for one, {dropped[0]}")
-        return True
+        return lanes[3] <= MAX_CROWDED_SHARE * len(surveyed)
 
 
 def open_labels(root: Path, split: Split = "all", *, partial: bool | None = None) -> LabelSet:

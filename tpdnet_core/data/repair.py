@@ -1,16 +1,17 @@
 """From the shapes that people drew to lanes: repair what is unambiguous, and name the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from tpdnet_core.data import classes
+from tpdnet_core.data.classes import Meaning, agreed, ambiguous, meaning_of
 from tpdnet_core.data.dashes import Piece, join
-from tpdnet_core.data.formats.annotation import Shape
+from tpdnet_core.data.formats.annotation import LINE_KINDS, Shape
 from tpdnet_core.data.polygons import centre_line, cut
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.geometry import left_to_right, xs_at
-from tpdnet_core.lane import FloatArray, Lane, LaneType
+from tpdnet_core.lane import FloatArray, Lane
 
 MIN_RISE_PX = 2.0
 MIN_SLOPE = 0.02
@@ -26,8 +27,13 @@ MAX_THICKNESS = 0.1
 """Of the image's height."""
 
 
-def to_lanes(shapes: Sequence[Shape], width: int, height: int) -> tuple[list[Lane], list[Problem]]:
-    """The lanes of a frame, left to right, and everything that was changed or left out."""
+def to_lanes(
+    shapes: Sequence[Shape], width: int, height: int, stated: Mapping[str, Meaning] | None = None
+) -> tuple[list[Lane], list[Problem]]:
+    """The lanes of a frame, left to right, and everything that was changed or left out.
+
+    `stated` is what the user said of the class names.
+    """
     problems: list[Problem] = []
     drawn: list[Lane] = []
     pieces: list[Piece] = []
@@ -35,18 +41,21 @@ def to_lanes(shapes: Sequence[Shape], width: int, height: int) -> tuple[list[Lan
         points = shape.finite_points
         if len(points) < len(shape.points):
             problems.append(Problem("repaired", "a point is not a finite number"))
-        if classes.is_other_object(shape.name):
+        meaning = meaning_of(shape.name, shape.attributes, stated)
+        if meaning.role == "left out":
             problems.append(Problem("left out", f"the class {shape.name.strip()[:60]!r} is not a lane line"))
+        elif shape.kind not in LINE_KINDS:
+            problems.append(Problem("left out", f"a shape is a {shape.kind[:40]}, not a lane line"))
+        elif meaning.role == "ambiguous":
+            problems.append(Problem("error", ambiguous([shape.name])))
         elif shape.kind == "polyline":
-            drawn.append(Lane(points, type=classes.line_type(shape.name)))
-        elif shape.kind != "polygon":
-            problems.append(Problem("left out", f"a shape is a {shape.kind[:40]}, not a polyline or polygon"))
+            drawn.append(meaning.lane(points))
         elif len(points) < 3 or np.ptp(points[:, 1]) < 0.5:
             problems.append(Problem("left out", "a polygon has no area"))
         elif (paint := cut(points)).thickness_px > MAX_THICKNESS * height:
             problems.append(Problem("left out", "a polygon outlines an area, not a line"))
         else:
-            pieces.append(Piece(paint, shape.name, classes.side(shape.name), shape.group))
+            pieces.append(Piece(paint, meaning, shape.group))
 
     for line in join(pieces):
         points = centre_line([piece.paint for piece in line], height)
@@ -54,7 +63,7 @@ def to_lanes(shapes: Sequence[Shape], width: int, height: int) -> tuple[list[Lan
         if np.linalg.norm(points[-1] - points[0]) < needed_px:
             problems.append(Problem("left out", "a lone dash is too short to give a direction"))
         else:
-            drawn.append(Lane(points, type=_type_of(line)))
+            drawn.append(agreed(piece.meaning for piece in line).lane(points))
 
     lanes: list[Lane] = []
     for lane in drawn:
@@ -66,7 +75,7 @@ def to_lanes(shapes: Sequence[Shape], width: int, height: int) -> tuple[list[Lan
         elif any(_are_twins(rising, other.points) for other in lanes):
             problems.append(Problem("repaired", "a line is drawn twice"))
         else:
-            lanes.append(Lane(rising, type=lane.type))
+            lanes.append(replace(lane, points=rising))
     return left_to_right(lanes), problems
 
 
@@ -102,9 +111,3 @@ def _are_twins(one: FloatArray, other: FloatArray) -> bool:
     if np.abs(one[[0, -1]] - other[[0, -1]]).max() > TWIN_GAP_PX:
         return False
     return not (np.abs(xs_at(other, one[:, 1]) - one[:, 0]) > TWIN_GAP_PX).any()
-
-
-def _type_of(line: list[Piece]) -> LaneType:
-    """The type that all typed pieces agree on."""
-    types = {classes.line_type(piece.name) for piece in line} - {LaneType.UNKNOWN}
-    return types.pop() if len(types) == 1 else LaneType.UNKNOWN

@@ -17,3 +17,5 @@ class Sample:
     """Only the ego lane's lines are labelled: other lines may be there."""
     model_labelled: bool = False
     """A model drew the lanes, and nobody has marked them as checked."""
+    edges_labelled: bool = False
+    """The data set labels road edges at all. Elsewhere an edge without a label is no mistake."""

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from tpdnet_core.data.classes import line_type
 from tpdnet_core.data.formats.annotation import Shape
 from tpdnet_core.data.repair import to_lanes
 from tpdnet_core.geometry import xs_at
-from tpdnet_core.lane import LaneType
+from tpdnet_core.lane import LaneColour, LaneType
 
 GOOD = [(100, 300), (150, 200), (180, 100)]
 
@@ -113,19 +112,12 @@ def test_labels_overrule_geometry():
     assert len(repaired(paint(5, 7, -1, 0, group=1), paint(9, 14, 1, 0, group=1))[0]) == 1
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"),
-    [
-        ("Left Boundary -Dashed-", LaneType.DASHED),
-        ("whiteSolid", LaneType.SOLID),
-        ("SOLID_LINE", LaneType.SOLID),
-        ("unbroken", LaneType.SOLID),
-        ("solid-dashed", LaneType.UNKNOWN),
-        ("dashcam lane", LaneType.UNKNOWN),
-    ],
-)
-def test_type_from_class_name(name, kind):
-    assert line_type(name) == kind
+def test_a_kerb_is_never_joined_to_the_paint_beside_it():
+    lanes, _ = repaired(paint(5, 30, 1.0, 0, "yellow"), paint(5, 30, 1.16, 0, "kerb"))
+    assert [(lane.type, lane.colour) for lane in lanes] == [
+        (LaneType.UNKNOWN, LaneColour.YELLOW),
+        (LaneType.EDGE, LaneColour.UNKNOWN),
+    ]
 
 
 @pytest.mark.filterwarnings("error")

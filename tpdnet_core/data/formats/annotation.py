@@ -1,12 +1,13 @@
 """What every format is read into: an entry of the index, then the shapes as the file has them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from tpdnet_core.data.classes import MAX_NAME_LETTERS, Attributes
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray
@@ -21,6 +22,7 @@ MAX_FRAME_POINTS = 20_000
 MAX_COORDINATE_PX = 100_000
 CORNER_TO_CENTRE_PX = -0.5
 """Labelling tools put (0, 0) at the top left pixel's corner; a Lane has it at that pixel's centre."""
+LINE_KINDS = ("polyline", "polygon")
 
 Part = Literal["train", "val", "test"]
 T = TypeVar("T")
@@ -46,11 +48,12 @@ class Shape:
     points: FloatArray
     """(n, 2) in source pixels, in file order."""
     name: str = ""
-    """Its class, with any attributes."""
+    """Its class."""
     kind: str = "polyline"
     """polyline, polygon, or the tool's word for something that cannot be a line."""
     group: int | None = None
     """Polygons with the same group are one line."""
+    attributes: Attributes = ()
 
     @property
     def finite_points(self) -> FloatArray:
@@ -80,6 +83,11 @@ def as_points(values: Sequence[object] | FloatArray, where: object) -> FloatArra
     if np.abs(numbers).max(initial=0, where=np.isfinite(numbers)) > MAX_COORDINATE_PX:
         raise TpdnetError(f"{where}: a coordinate lies beyond {MAX_COORDINATE_PX} px")
     return numbers.reshape(-1, 2)
+
+
+def as_attributes(values: Mapping[str, object]) -> Attributes:
+    """From the values that JSON holds."""
+    return tuple((name[:MAX_NAME_LETTERS], str(value)[:MAX_NAME_LETTERS]) for name, value in values.items())
 
 
 def limit_shapes(shapes: Iterable[T], where: object) -> list[T]:

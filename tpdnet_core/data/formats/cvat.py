@@ -75,8 +75,9 @@ def read(root: Path, entry: Entry) -> Annotation:
     shapes = []
     for element in drawn:
         points = as_points(re.findall(r"[^,;\s]+", element.get("points", "")), where) + CORNER_TO_CENTRE_PX
-        words = [element.get("label", ""), *map(_attribute_word, element.iter("attribute"))]
-        shapes.append(Shape(points, " ".join(words), element.tag, _whole(element, "group_id", where) or None))
+        attributes = tuple((each.get("name", ""), each.text or "") for each in element.iter("attribute"))
+        group = _whole(element, "group_id", where) or None
+        shapes.append(Shape(points, element.get("label", ""), element.tag, group, attributes))
     width, height = _whole(image, "width", where), _whole(image, "height", where)
     untouched = bool(drawn) and all(element.get("source") == "auto" for element in drawn)
     return Annotation(shapes, (width, height) if width and height else None, untouched)
@@ -112,12 +113,6 @@ def _entry(tree: Tree, label: str, image: ElementTree.Element) -> Entry:
     image.tail = None
     entry = tree.listed(name, label, ElementTree.tostring(image, encoding="unicode"))
     return entry._replace(part=PARTS.get(subset.lower(), entry.part))
-
-
-def _attribute_word(attribute: ElementTree.Element) -> str:
-    """A choice gives its value; a check box gives its name, if it is ticked."""
-    value = (attribute.text or "").strip()
-    return {"true": attribute.get("name", ""), "false": ""}.get(value.lower(), value)
 
 
 def _whole(element: ElementTree.Element, attribute: str, where: str) -> int:

@@ -1,4 +1,4 @@
-"""LabelMe: one JSON file per image, with line strips, lines or polygons."""
+"""LabelMe and X-AnyLabeling: one JSON file per image, with line strips, lines or polygons."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -7,13 +7,14 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from tpdnet_core.data.classes import CLASS_NAMES
+from tpdnet_core.data.classes import CLASS_NAMES, paint_words
 from tpdnet_core.data.formats.annotation import (
     CORNER_TO_CENTRE_PX,
     MAX_SHAPES,
     Annotation,
     Entry,
     Shape,
+    as_attributes,
     as_points,
 )
 from tpdnet_core.data.formats.reading import parse_frame, read_text
@@ -38,6 +39,7 @@ class _Shape(BaseModel):
     shape_type: str | None = None
     group_id: int | None = None
     flags: dict[str, bool] | None = None
+    attributes: dict[str, Any] | None = None
 
 
 class _LabelMeFile(BaseModel):
@@ -65,7 +67,7 @@ def write_labelme(
             "points": (lane.points.astype(float) - CORNER_TO_CENTRE_PX).round(2).tolist(),
             "group_id": None,
             "shape_type": "linestrip",
-            "flags": {},
+            "flags": dict.fromkeys(paint_words(lane.colour, lane.double).values(), True),
         }
         for lane in lanes
     ]
@@ -112,9 +114,9 @@ def read(root: Path, entry: Entry) -> Annotation:
     shapes = []
     for shape in file.shapes:
         kind = (shape.shape_type or "polygon").strip().lower()
-        name = " ".join([str(shape.label), *(flag for flag, on in (shape.flags or {}).items() if on)])
+        attributes = as_attributes({**(shape.flags or {}), **(shape.attributes or {})})
         points = as_points(shape.points, path) + CORNER_TO_CENTRE_PX
-        shapes.append(Shape(points, name, KINDS.get(kind, kind), shape.group_id))
+        shapes.append(Shape(points, str(shape.label), KINDS.get(kind, kind), shape.group_id, attributes))
     size = (file.imageWidth, file.imageHeight) if file.imageWidth and file.imageHeight else None
     return Annotation(shapes, size, (file.flags or {}).get(MODEL_LABELLED, False))
 

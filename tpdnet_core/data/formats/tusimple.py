@@ -22,7 +22,14 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray
 
 SIZE = (1280, 720)
-LINE_TYPES = {1: "solid", 2: "solid", 3: "dashed", 4: "dashed", 5: "dots", 6: "solid"}
+LINE_TYPES = {
+    1: "single yellow solid",
+    2: "single white solid",
+    3: "single dashed",
+    4: "double dashed",
+    5: "dots",
+    6: "double yellow solid",
+}
 """The classes of Pizzati et al. (arXiv 1907.01294). 7 is unknown."""
 
 _Row = Annotated[

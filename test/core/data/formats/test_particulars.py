@@ -1,5 +1,6 @@
 """What only one layout has."""
 
+import itertools
 import json
 import shutil
 
@@ -12,7 +13,7 @@ from tpdnet_core.data.formats.cvat import write_cvat
 from tpdnet_core.data.formats.labelme import write_labelme
 from tpdnet_core.data.labels import open_labels
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.lane import Lane, LaneType
+from tpdnet_core.lane import Lane, LaneColour, LaneType
 
 
 def replace_in(path, old, new):
@@ -84,7 +85,7 @@ def test_a_decimal_comma_is_named_with_its_line(write, tmp_path):
 def test_what_we_write_reads_back(write, tmp_path, lines, tool, model_labelled):
     image, label = write(tool)
     name = image.rename(image.with_name("<é> & co.jpg")).name
-    lanes = [Lane(line.astype(np.float32), type=kind) for line, kind in zip(lines, LaneType, strict=True)]
+    lanes = [Lane(line.astype(np.float32), type=kind) for line, kind in zip(lines, LaneType, strict=False)]
     if tool == "labelme":
         write_labelme(label, name, 640, 360, lanes, model_labelled=model_labelled, extra={"stamp_ns": 5})
         assert json.loads(label.read_text())["stamp_ns"] == 5
@@ -92,7 +93,7 @@ def test_what_we_write_reads_back(write, tmp_path, lines, tool, model_labelled):
         write_cvat(label, [(name, 640, 360, lanes)], model_labelled=model_labelled)
     (sample,) = open_labels(tmp_path)
     assert sample.model_labelled == model_labelled
-    assert [lane.type for lane in sample.lanes] == list(LaneType)
+    assert [lane.type for lane in sample.lanes] == list(LaneType)[:3]
     np.testing.assert_allclose([lane.points for lane in sample.lanes], lines, atol=0.01)
 
 
@@ -156,3 +157,18 @@ def test_two_layouts_in_one_folder_are_ambiguous(write, tmp_path):
     write("yolo")
     with pytest.raises(TpdnetError, match=r"several layouts: labelme \(a.json\), yolo"):
         open_labels(tmp_path)
+
+
+def test_labelme_keeps_every_type_colour_and_number_of_stripes(write, tmp_path, lines):
+    _, label = write("labelme")
+    for kind, colour, double in itertools.product(LaneType, LaneColour, (None, False, True)):
+        write_labelme(label, "a.jpg", 640, 360, [Lane(lines[0], type=kind, colour=colour, double=double)])
+        (sample,) = open_labels(tmp_path)
+        assert [(lane.type, lane.colour, lane.double) for lane in sample.lanes] == [(kind, colour, double)]
+        assert sample.edges_labelled == (kind == LaneType.EDGE)
+
+
+def test_x_anylabelings_attributes(write, tmp_path):
+    attributes = '"attributes": {"color": "yellow", "occluded_by_vehicle": true, "n": [1]}, "group_id"'
+    replace_in(write("labelme")[1], '"group_id"', attributes)
+    assert [lane.colour for lane in open_labels(tmp_path)[0].lanes] == [LaneColour.YELLOW] * 3
