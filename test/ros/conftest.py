@@ -16,7 +16,7 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = (
 
 IS_SOURCED = all(find_spec(name) for name in ("rclpy", "tf2_msgs", "tpdnet_ros", "tpdnet_ros.msg"))
 collect_ignore = [
-    file.name for file in HERE.glob("test_*.py") if (file.name == "test_unsourced.py") == IS_SOURCED
+    file for file in HERE.rglob("test_*.py") if (file.name == "test_unsourced.py") == IS_SOURCED
 ]
 
 

@@ -7,8 +7,9 @@ import sys
 import numpy as np
 import pytest
 
-from tpdnet_core.cli.main import main
+from tpdnet_core.cli.main import EXTRAS, main
 from tpdnet_core.media.video import VideoWriter
+from tpdnet_core.synthetic.output import write_dataset
 
 
 @pytest.fixture(scope="module")
@@ -54,12 +55,18 @@ def test_a_closed_pipe_ends_it_quietly(video):
         assert (process.stderr.read(), process.wait()) == (b"", 128 + signal.SIGPIPE)
 
 
-def test_a_missing_extra_is_named_with_a_command_that_needs_no_checkout(monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "nncf", None)
-    monkeypatch.setattr("tyro.cli", lambda *_, **__: __import__("nncf"))
-    assert main(["export"]) == 1
-    message = capsys.readouterr().err
-    assert "'export' extra" in message and message.endswith(" -m pip install nncf onnx\n")
+@pytest.mark.parametrize(
+    ("line", "extra"), [("export m.onnx --count 1", "export"), ("train --data frames --out run", "train")]
+)
+def test_a_missing_extra_is_named_with_a_command_that_needs_no_checkout(line, extra, tmp_path):
+    write_dataset(tmp_path / "frames", 8, 0, 160, 90, ())
+    hide = f"import sys; sys.modules.update(dict.fromkeys({EXTRAS[extra]}))"
+    program = f"{hide}; from tpdnet_core.cli.main import main; sys.exit(main())"
+    command = [sys.executable, "-c", program, *line.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and f"'{extra}' extra" in done.stderr
+    assert done.stderr.endswith(f" -m pip install {' '.join(EXTRAS[extra])}\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["frames"]
 
 
 def test_a_repeated_option_is_refused_and_not_dropped(tmp_path, capsys):

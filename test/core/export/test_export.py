@@ -61,3 +61,4 @@ def test_an_existing_file_is_kept(tmp_path, capsys):
     (tmp_path / "m.onnx").write_text("earlier")
     assert main(["export", str(tmp_path / "m.onnx")]) == 1
     assert "already exists" in capsys.readouterr().err
+    assert (tmp_path / "m.onnx").read_text() == "earlier"

@@ -112,12 +112,11 @@ def test_a_bag_cut_or_zeroed_anywhere_gives_a_prefix_and_says_so(tmp_path, form)
         for tail in (b"", bytes(len(whole) - size)):
             file.write_bytes(whole[:size] + tail)
             try:
-                with open_frames(file) as source:
-                    frames = list(source.read())
+                source, numbers = read(file)
             except TpdnetError as error:
                 assert file.name in str(error)
             else:
-                assert [frame.index for frame in frames] == list(range(len(frames)))
+                assert numbers == list(range(len(numbers)))
                 assert source.problems
 
 

@@ -117,9 +117,14 @@ def test_a_loss_that_is_not_finite_names_its_term_and_sample(arguments, tmp_path
     assert Weights.read(tmp_path / "last.safetensors").tensors
 
 
-def test_mixed_precision_trains(arguments, tmp_path, capsys):
-    assert main(arguments(tmp_path, 1, "train.precision=bfloat16", "train.drop_near_duplicates=true")) == 0
-    assert "bfloat16" in capsys.readouterr().out
+def test_mixed_precision_gives_nearly_the_gradients_of_float32(arguments, tmp_path):
+    moments = []
+    for precision in ("float32", "bfloat16"):
+        settings = f"train.precision={precision}", "train.drop_near_duplicates=true"
+        assert main(arguments(tmp_path / precision, 1, *settings)) == 0
+        tensors, _ = read_tensors(tmp_path / precision / "checkpoint.safetensors", "checkpoint")
+        moments.append(np.concatenate([t.ravel() for key, t in sorted(tensors.items()) if "exp_avg" in key]))
+    assert 0.5 < np.corrcoef(moments)[0, 1] < 1 - 1e-6
 
 
 def test_validation_frames_are_never_trained_on(roads, tmp_path):

@@ -8,6 +8,7 @@ import io
 import struct
 import zlib
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 from rosbags.typesys.msg import normalize_msgtype
@@ -20,7 +21,29 @@ TRUNCATED = "truncated, or its recording never finished"
 DAMAGED_CHUNK = "a chunk of messages is damaged"
 _MCAP_FOOTER, _MCAP_SCHEMA, _MCAP_CHANNEL, MCAP_MESSAGE, _MCAP_CHUNK = 2, 3, 4, 5, 6
 _ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CHUNK_INFO, _ROS1_CONNECTION = b"\x02", b"\x05", b"\x06", b"\x07"
+_OWN_ZEROS = 8
+"""A whole ROS 1 bag ends in the high bytes of a count."""
 _MALFORMED = (ValueError, KeyError, struct.error)
+
+
+class WrittenPart(io.BufferedReader):
+    """A file without the zeros that a power cut leaves at its end, which would pass for black pixels."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(io.FileIO(path))
+        size = self._end = self.seek(0, io.SEEK_END)
+        block = b""
+        while self._end and not block:
+            start = self.seek(max(0, self._end - (1 << 20)))
+            block = super().read(self._end - start).rstrip(b"\0")
+            self._end = start + len(block)
+        if size - self._end <= _OWN_ZEROS:
+            self._end = size
+        self.seek(0)
+
+    def read(self, size: int | None = -1) -> bytes:
+        left = self._end - self.tell()
+        return super().read(left if size is None or size < 0 else min(size, left))
 
 
 def scan_mcap(file: BinaryIO, report: Report) -> Iterator[Record]:
@@ -91,7 +114,7 @@ def scan_ros1(file: BinaryIO, report: Report) -> Iterator[Record]:
                     yield Record(*connections[fields["conn"]], seconds * 10**9 + nanoseconds, body)
             except _MALFORMED:
                 report(DAMAGED_CHUNK if whole else TRUNCATED)
-            if not head[0]:  # Zeros, which a file system leaves after a power cut.
+            if not head[0]:
                 break
         if stream is file and not finished:
             report(TRUNCATED)

@@ -10,7 +10,7 @@ from typing import Any
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.bag.indexed import IndexedMcap, IndexedRos1
 from tpdnet_core.media.bag.record import Record, Topic
-from tpdnet_core.media.bag.salvage import Report, scan_mcap, scan_ros1
+from tpdnet_core.media.bag.salvage import Report, WrittenPart, scan_mcap, scan_ros1
 
 
 class ChunkedFile:
@@ -62,7 +62,7 @@ class ChunkedFile:
             yield reader
 
     def _scan(self) -> Iterator[Record]:
-        with self.path.open("rb") as file:
+        with WrittenPart(self.path) as file:
             yield from (scan_mcap if self._is_mcap else scan_ros1)(file, self._report)
 
 
