@@ -2,16 +2,18 @@
 
 from pathlib import Path
 
+from tyro.conf import OmitArgPrefixes
+
+from tpdnet_core.cli.label_options import LabelOptions
 from tpdnet_core.files import refuse_existing
 
 
-def main(data: Path, sheet: Path | None = None, partial: bool | None = None) -> int:
+def main(data: Path, labels: OmitArgPrefixes[LabelOptions], sheet: Path | None = None) -> int:
     """List the problems of a labelled data set, and draw its labels. Exits with 1 if any is an error.
 
     Args:
         data: A folder in any supported layout.
         sheet: Where to draw the contact sheet. Default: the first free contact_sheet-N.jpg here.
-        partial: Whether only the ego lane's lines are labelled. Default: judged from the labels.
     """
     from itertools import count
 
@@ -24,7 +26,7 @@ def main(data: Path, sheet: Path | None = None, partial: bool | None = None) -> 
 
     sheet = sheet or next(path for n in count(1) if not (path := Path(f"contact_sheet-{n}.jpg")).exists())
     refuse_existing(sheet)
-    folder = DataFolder(data, partial)
+    folder = DataFolder(data, labels.hints())
     findings = check(folder)
     print(describe(folder, findings))
     if len(findings.readable):

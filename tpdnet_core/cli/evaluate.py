@@ -5,6 +5,7 @@ from typing import Literal
 
 from tyro.conf import OmitArgPrefixes
 
+from tpdnet_core.cli.label_options import LabelOptions
 from tpdnet_core.cli.network_options import NetworkOptions
 from tpdnet_core.files import refuse_existing
 
@@ -12,11 +13,11 @@ from tpdnet_core.files import refuse_existing
 def main(
     data: Path,
     network: OmitArgPrefixes[NetworkOptions],
+    reading: OmitArgPrefixes[LabelOptions],
     split: Literal["train", "val", "test", "all"] | None = None,
     out: Path | None = None,
     sweep: bool = False,
     protocol: Literal["culane", "tusimple", "curvelanes"] | None = None,
-    partial: bool | None = None,
 ) -> None:
     """Score a model on a labelled data set.
 
@@ -27,8 +28,8 @@ def main(
         out: A new folder for scores.json and, for a benchmark, the submission files.
         sweep: Also score the thresholds from 0.10 to 0.90, in the same pass.
         protocol: Default: a benchmark's own; for other data, CULane's scaled to the image.
-        partial: Whether only the ego lane's lines are labelled. Default: judged from the labels.
     """
+    from tpdnet_core.data.census import take_census, understood
     from tpdnet_core.data.labels import DataFolder
     from tpdnet_core.data.layouts import BENCHMARKS
     from tpdnet_core.evaluation import score_tables
@@ -36,18 +37,20 @@ def main(
 
     if out:
         refuse_existing(out)
-    folder = DataFolder(data, partial)
+    folder = DataFolder(data, reading.hints())
+    folder.leave_out_unchecked()
     split = split or default_split(folder)
     labels = folder.open(split)
+    carved = ", carved from train by drive" if split == "val" and folder.val_is_carved else ""
+    print(f"Data: {data} ({labels.layout}), split {split}{carved}.")
+    print(understood(folder, take_census(labels)), flush=True)
     detector = network.detector()
     if out:
         out.mkdir(parents=True, exist_ok=True)
     result = run_evaluation(detector, labels, protocol, sweep=sweep, submission=out and out / "submission")
 
-    carved = ", carved from train by drive" if split == "val" and folder.val_is_carved else ""
-    print(f"Data: {data} ({labels.layout}), split {split}{carved}.")
     if labels.left_out:
-        print(f"Incomplete: {labels.left_out} frames lack their image or label, and are not scored.")
+        print(f"Incomplete: {labels.left_out} frames are left out, and are not scored.")
     if labels.layout not in BENCHMARKS:
         extent = "to its far end" if labels.partial else "on"
         print(f"A prediction counts from its label's near end {extent}.")
@@ -55,7 +58,7 @@ def main(
         print(
             f"Partial labels: {result.scores.ignored} predictions outside the labelled lines are not counted."
         )
-    if result.model_labelled:
+    if result.model_labelled and not folder.hints.checked:
         print(
             f"Warning: {result.model_labelled} frames are model-labelled and unchecked; they flatter a model."
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from tpdnet_core.cli.label_options import LabelOptions
 from tpdnet_core.errors import TpdnetError
 
 if TYPE_CHECKING:
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
     from tpdnet_core.training.sources import Sources
 
 
-@dataclass(frozen=True)
-class TrainingOptions:
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions(LabelOptions):
     """What to train, and on what."""
 
     data: tuple[Path, ...]
@@ -36,8 +37,6 @@ class TrainingOptions:
     """How often to draw from each data folder. Default: by their sizes."""
     val: tuple[Path, ...] = ()
     """Folders to validate on. Default: a part of each data folder, which is then not trained on."""
-    partial: bool | None = None
-    """Whether only the ego lane's lines are labelled. Default: judge each folder by its labels."""
     resume: bool = False
     """Continue the run in --out, with its own settings. Give its data as before."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -69,4 +68,4 @@ class TrainingOptions:
         from tpdnet_core.training.sources import Sources
 
         drop = config.train.drop_near_duplicates
-        return Sources.open(self.data, self.mix, self.val, partial=self.partial, drop_duplicates=drop)
+        return Sources.open(self.data, self.mix, self.val, hints=self.hints(), drop_duplicates=drop)

@@ -7,8 +7,9 @@ from typing import get_args
 
 from tqdm import tqdm
 
+from tpdnet_core.data.census import Census, count_frame, printable, understood
 from tpdnet_core.data.labels import DataFolder, LabelSet
-from tpdnet_core.data.layouts import BENCHMARKS
+from tpdnet_core.data.layouts import PUBLISHED
 from tpdnet_core.data.problem import Outcome, Problem
 from tpdnet_core.data.sample import Sample
 from tpdnet_core.data.splits import shared_drives
@@ -28,8 +29,7 @@ class Findings:
     problems: list[Problem]
     sizes: Counter[tuple[int, int]] = field(default_factory=Counter)
     lane_counts: Counter[int] = field(default_factory=Counter)
-    types: Counter[str] = field(default_factory=Counter)
-    model_labelled: int = 0
+    census: Census = field(default_factory=Census)
     suspects: list[int] = field(default_factory=list)
     """Indices into `readable` of the frames that were repaired or lost a line."""
 
@@ -46,27 +46,31 @@ def check(folder: DataFolder) -> Findings:
         if isinstance(read, Problem):
             findings.problems.append(read)
             continue
-        sample, problems, size = read
+        sample, problems, census, size = read
+        findings.census.add(census)
+        if census.unclear:
+            continue
         if problems:
             findings.suspects.append(len(readable))
         readable.append(index)
         findings.problems += dict.fromkeys(problems)
         findings.sizes[size] += 1
         findings.lane_counts[len(sample.lanes)] += 1
-        findings.types.update(lane.type.name.lower() for lane in sample.lanes)
-        findings.model_labelled += sample.model_labelled
+    findings.problems += [
+        Problem("error", cause) for cause in (findings.census.unclear, folder.doubt) if cause
+    ]
     findings.readable = frames.subset(readable)
     return findings
 
 
-def _read(frames: LabelSet, index: int) -> tuple[Sample, list[Problem], tuple[int, int]] | Problem:
-    """A frame, its problems, and its width and height; or the error that it gives."""
+def _read(frames: LabelSet, index: int) -> tuple[Sample, list[Problem], Census, tuple[int, int]] | Problem:
+    """A frame, its problems, its census, and its width and height; or the error that it gives."""
     try:
-        sample, problems = frames.inspect(index)
+        sample, problems, census = count_frame(frames, index)
         height, width = read_image(sample.image_path).shape[:2]
     except TpdnetError as error:
         return Problem("error", str(error).removeprefix(f"{frames.root}/"))
-    return sample, problems, (width, height)
+    return sample, problems, census, (width, height)
 
 
 def describe(folder: DataFolder, findings: Findings) -> str:
@@ -75,7 +79,8 @@ def describe(folder: DataFolder, findings: Findings) -> str:
     sizes = f"{folder.size('train')} train, {folder.size('val')} val{carved}, {folder.size('test')} test"
     held_out = folder.frames("test") if folder.val_is_carved else folder.frames("val", "test")
     shared = shared_drives(folder.frames("train").drives, held_out.drives)
-    leaks = folder.layout not in BENCHMARKS and shared
+    leaks = folder.layout not in PUBLISHED and shared
+    unchecked = 0 if folder.hints.checked else findings.census.model_labelled
     outcomes = Counter(problem.outcome for problem in findings.problems)
     worst_last = sorted(findings.problems, key=lambda problem: -get_args(Outcome).index(problem.outcome))
     summary = {
@@ -85,16 +90,10 @@ def describe(folder: DataFolder, findings: Findings) -> str:
         "Warning": leaks and f"train shares drives with val or test, such as {shared[0]!r}",
         "Image sizes": ", ".join(f"{w}x{h} ({n})" for (w, h), n in findings.sizes.most_common(8)),
         "Lanes per frame": ", ".join(f"{lanes} ({n})" for lanes, n in sorted(findings.lane_counts.items())),
-        "Line types": ", ".join(f"{name} ({n})" for name, n in findings.types.most_common()),
-        "Labels": "partial: the ego lane's lines only" if folder.partial else "full: every line",
-        "Model-labelled": findings.model_labelled and f"{findings.model_labelled} frames, not yet checked",
+        "Model-labelled": unchecked and f"{unchecked} frames, not yet checked",
         "Problems": ", ".join(f"{outcome} ({n})" for outcome, n in outcomes.items()) or "none",
     }
-    lines = [_printable(f"{problem.outcome}: {problem}") for problem in worst_last]
+    lines = [printable(f"{problem.outcome}: {problem}") for problem in worst_last]
     rows = [f"{name + ':':17}{value}" for name, value in summary.items() if value]
+    rows += ["Understood:", understood(folder, findings.census)]
     return "\n".join([*lines, "", *rows] if lines else rows)
-
-
-def _printable(text: str) -> str:
-    """File names and classes are the user's: they must not start lines or move the cursor."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -134,7 +134,7 @@ def ambiguous(names: Sequence[str]) -> str:
     listed = ", ".join(repr(name.strip()[:60]) for name in names[:MAX_NAMED])
     return (
         f"it is unclear what the class {listed} marks; say line, solid, dashed, edge or ignore "
-        f"with --classes, as in --classes {example}"
+        f"with --classes, as in --classes {example}, or in the folder's tpdnet.yaml"
     )
 
 

@@ -1,29 +1,36 @@
 """A labelled data set in any layout, as a lazy sequence of samples."""
 
 import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, overload
 
 import numpy as np
 
+from tpdnet_core.data.classes import Meaning, stated_meanings
 from tpdnet_core.data.formats.annotation import Annotation, Entry, limit_lanes
 from tpdnet_core.data.formats.reading import image_size
-from tpdnet_core.data.layouts import BENCHMARKS, FORMATS, SHARED_FILE_LAYOUTS, index_folder
+from tpdnet_core.data.hints import HINTS_FILE, Hints
+from tpdnet_core.data.layouts import (
+    FORMATS,
+    PUBLISHED,
+    SHARED_FILE_LAYOUTS,
+    WITH_EDGES,
+    WITH_PRE_LABELS,
+    index_folder,
+)
 from tpdnet_core.data.packed import PackedStrings
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.data.repair import to_lanes
 from tpdnet_core.data.sample import Sample
 from tpdnet_core.data.splits import carve_validation, drives_of
+from tpdnet_core.data.survey import SURVEY_FRAMES, Survey
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import LaneType
 
 Split = Literal["train", "val", "test", "all"]
-SURVEY_FRAMES = 60
-MAX_CROWDED_SHARE = 0.05
-"""Labels are taken as ego-only unless more than this share of frames has three or more lines."""
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +48,8 @@ class LabelSet(Sequence[Sample]):
     records: PackedStrings
     partial: bool = False
     edges_labelled: bool = False
+    classes: Mapping[str, Meaning] = field(default_factory=dict)
+    """What the user said of the class names."""
     left_out: int = 0
     """Frames of this split that lack their image or their label."""
 
@@ -82,9 +91,9 @@ class LabelSet(Sequence[Sample]):
         """A frame's shapes as its file has them. The benchmarks are scored against these."""
         return FORMATS[self.layout].read(self.root, self.entry(index))
 
-    def inspect(self, index: int) -> tuple[Sample, list[Problem]]:
+    def inspect(self, index: int, annotation: Annotation | None = None) -> tuple[Sample, list[Problem]]:
         """A frame, and what had to be repaired or left out."""
-        entry, annotation = self.entry(index), self.annotation(index)
+        entry, annotation = self.entry(index), annotation or self.annotation(index)
         file = f"{entry.label} ({entry.image})" if self.layout in SHARED_FILE_LAYOUTS else entry.label
         width, height = image_size(self.root / entry.image)
         if annotation.size not in (None, (width, height)):
@@ -92,7 +101,7 @@ class LabelSet(Sequence[Sample]):
             raise TpdnetError(
                 f"{self.root}/{file}: drawn on {stated} pixels, but the image has {width}x{height}"
             )
-        lanes, problems = to_lanes(annotation.shapes, width, height)
+        lanes, problems = to_lanes(annotation.shapes, width, height, self.classes)
         limit_lanes([lane.points for lane in lanes], f"{self.root}/{file}")
         edges_labelled = self.edges_labelled or any(lane.type == LaneType.EDGE for lane in lanes)
         sample = Sample(
@@ -104,34 +113,39 @@ class LabelSet(Sequence[Sample]):
 class DataFolder:
     """Every split of a folder, from one pass over its files."""
 
-    def __init__(self, root: Path, partial: bool | None = None) -> None:
+    def __init__(self, root: Path, hints: Hints | None = None) -> None:
         self.root = Path(root)
-        self.layout, entries = index_folder(self.root)
-        self.unusable = [entry for entry in entries if entry.problem]
-        self._entries = [entry for entry in entries if not entry.problem]
-        if not self._entries:
-            example = f"; for one, {self.unusable[0].problem}" if self.unusable else ""
-            raise TpdnetError(f"{root}: no frame has both an image and a label{example}")
-        self._drives = [""] * len(self._entries)
-        self._indices: dict[str, list[int]] = {}
-        for part in ("train", "val", "test"):
-            indices = self._indices[part] = [i for i, entry in enumerate(self._entries) if entry.part == part]
-            for i, drive in zip(indices, drives_of([self._entries[i].image for i in indices]), strict=True):
-                self._drives[i] = drive
+        self.hints = (hints or Hints()).with_those_of(self.root)
+        self._classes = stated_meanings(self.hints.classes)
+        self.layout, entries = index_folder(self.root, self.hints)
+        self._split(entries)
+        self.edges_labelled = self.layout in WITH_EDGES
+        self.partial, self.partial_because = False, "as its layout has it"
+        self.doubt: str | None = None
+        """Why the user must say whether the labels are partial."""
+        if self.layout not in PUBLISHED:
+            self._survey()
+        if self.hints.partial is not None:
+            self.settle(self.hints.partial, "as stated")
 
-        train = self._indices["train"]
-        self._indices["all"] = train + self._indices["val"]
-        self.val_is_carved = not self._indices["val"]
-        if self.val_is_carved:
-            carved = carve_validation(
-                [self._entries[i].image for i in train], [self._drives[i] for i in train]
-            )
-            self._indices["val"] = [i for n, i in enumerate(train) if n in carved]
-            self._indices["train"] = [i for n, i in enumerate(train) if n not in carved]
+    def settle(self, partial: bool, because: str) -> None:
+        """Say whether the labels are partial."""
+        self.partial, self.partial_because, self.doubt = partial, because, None
 
-        self.edges_labelled = False
-        ego_only = self.layout not in BENCHMARKS and self._survey()
-        self.partial = ego_only if partial is None else partial
+    def leave_out_unchecked(self) -> bool:
+        """Drop the frames that are still marked as model-labelled. False, and no change, if all are."""
+        if self.layout not in WITH_PRE_LABELS or self.hints.checked:
+            return True
+        read = FORMATS[self.layout].read
+        marks = [read(self.root, entry).model_labelled for entry in self._entries]
+        if any(marks) and not all(marks):
+            cause = "the frame is model-labelled and unchecked; --checked takes it as checked"
+            entries = [
+                entry._replace(problem=Problem("left out", cause, entry.image)) if marked else entry
+                for entry, marked in zip(self._entries, marks, strict=True)
+            ]
+            self._split(self.unusable + entries)
+        return not all(marks)
 
     def size(self, split: Split) -> int:
         return len(self._indices[split])
@@ -143,6 +157,8 @@ class DataFolder:
 
     def open(self, split: Split) -> LabelSet:
         """A split that is fit for use: not empty, and without an error in its index."""
+        if self.doubt:
+            raise TpdnetError(f"{self.root}: {self.doubt}")
         parts = {"all": ("train", "val"), "val": ("train",) if self.val_is_carved else ("val",)}.get(
             split, (split,)
         )
@@ -166,37 +182,64 @@ class DataFolder:
             drives=PackedStrings(self._drives[i] for i in indices),
             label_files=PackedStrings(self._entries[i].label for i in indices),
             records=PackedStrings(self._entries[i].record for i in indices),
+            classes=self._classes,
         )
 
-    def _survey(self) -> bool:
-        """Whether evenly spread frames look ego-only. Raises if they hold shapes, but not one lane.
+    def _split(self, entries: Sequence[Entry]) -> None:
+        self.unusable = [entry for entry in entries if entry.problem]
+        self._entries = [entry for entry in entries if not entry.problem]
+        if not self._entries:
+            example = f"; for one, {self.unusable[0].problem}" if self.unusable else ""
+            raise TpdnetError(f"{self.root}: no frame has both an image and a label{example}")
+        self._drives = [""] * len(self._entries)
+        self._indices: dict[str, list[int]] = {}
+        for part in ("train", "val", "test"):
+            indices = self._indices[part] = [i for i, entry in enumerate(self._entries) if entry.part == part]
+            for i, drive in zip(indices, drives_of([self._entries[i].image for i in indices]), strict=True):
+                self._drives[i] = drive
 
-        Full labels taken as partial cost some negative examples. The reverse teaches that real lines are
-        background, so doubt counts as partial.
-        """
+        train = self._indices["train"]
+        self._indices["all"] = train + self._indices["val"]
+        self.val_is_carved = not self._indices["val"]
+        if self.val_is_carved:
+            carved = carve_validation(
+                [self._entries[i].image for i in train], [self._drives[i] for i in train]
+            )
+            self._indices["val"] = [i for n, i in enumerate(train) if n in carved]
+            self._indices["train"] = [i for n, i in enumerate(train) if n not in carved]
+
+    def _survey(self) -> None:
+        """Judge from evenly spread frames. Raises if they hold shapes, but not one lane."""
         count = len(self._entries)
         surveyed = self._pack(np.linspace(0, count - 1, min(count, SURVEY_FRAMES)).astype(int).tolist())
-        lanes: Counter[int] = Counter()
-        dropped: list[Problem] = []
-        for i in range(len(surveyed)):
-            try:
-                sample, problems = surveyed.inspect(i)
-            except TpdnetError:
-                continue  # Whoever reads this frame gets the error.
-            self.edges_labelled |= sample.edges_labelled
-            lanes[min(sum(lane.type != LaneType.EDGE for lane in sample.lanes), 3)] += 1
-            dropped += [problem for problem in problems if problem.outcome == "left out"]
-        if dropped and set(lanes) == {0} and not self.edges_labelled:
-            raise TpdnetError(f"{self.root}: no lane in {lanes[0]} frames; for one, {dropped[0]}")
-        return lanes[3] <= MAX_CROWDED_SHARE * len(surveyed)
+        frames = []
+        for index in range(len(surveyed)):
+            with suppress(TpdnetError):  # Whoever reads this frame gets the error.
+                frames.append(surveyed.inspect(index))
+        survey = Survey.of(frames)
+        if survey.dropped and not survey.with_lines + survey.with_edges:
+            raise TpdnetError(f"{self.root}: no lane in {len(frames)} frames; for one, {survey.dropped}")
+        self.edges_labelled = survey.with_edges > 0
+        self.settle(survey.partial is not False, f"{survey}; --partial overrides")
+        if survey.partial is None:
+            self.doubt = (
+                f"it is unclear whether every line is labelled, since {survey}; give --partial False if so, "
+                f"or --partial True if mostly the ego lane's are (for this folder alone: in its {HINTS_FILE})"
+            )
 
 
-def open_labels(root: Path, split: Split = "all", *, partial: bool | None = None) -> LabelSet:
-    """The frames of one split of the data set in `root`.
+def open_labels(
+    root: Path,
+    split: Split = "all",
+    *,
+    partial: bool | None = None,
+    layout: str | None = None,
+    classes: Mapping[str, str] | None = None,
+    empty: Literal["roads", "unlabelled"] | None = None,
+) -> LabelSet:
+    """The frames of one split of the data set in `root`. `Hints` describes the keywords.
 
-    Args:
-        split: "val" is the folder's own, or else is carved from "train" by drive. "all" is both of them,
-            and never holds the test split.
-        partial: whether only the ego lane's lines are labelled. None: judge from the labels.
+    "val" is the folder's own, or else is carved from "train" by drive. "all" is both of them, and never
+    holds the test split.
     """
-    return DataFolder(root, partial).open(split)
+    return DataFolder(root, Hints(partial, layout, dict(classes or {}), empty)).open(split)

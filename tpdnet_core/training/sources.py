@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tpdnet_core.data.duplicates import drop_near_duplicates
+from tpdnet_core.data.hints import Hints
 from tpdnet_core.data.labels import DataFolder, LabelSet
 from tpdnet_core.errors import TpdnetError
 
@@ -26,7 +27,7 @@ class Sources:
         mix: Sequence[float] = (),
         validate_on: Sequence[Path] = (),
         *,
-        partial: bool | None = None,
+        hints: Hints | None = None,
         drop_duplicates: bool = False,
     ) -> "Sources":
         """Open the folders.
@@ -35,7 +36,7 @@ class Sources:
             data: The training folders.
             mix: One weight for each. Empty: every frame is equally likely.
             validate_on: Empty: the training folders. A folder on both sides is split.
-            partial: Whether the labels are ego-only. None: judge each folder by its labels.
+            hints: What the user said of the labels.
             drop_duplicates: Leave out training frames that look like the one before.
         """
         if not data:
@@ -43,7 +44,7 @@ class Sources:
         if mix and (len(mix) != len(data) or not all(0 < weight < float("inf") for weight in mix)):
             raise TpdnetError(f"--mix needs one positive weight for each of the {len(data)} data folders")
         trained, validated = ([path.resolve() for path in paths] for paths in (data, validate_on or data))
-        folders = {path: DataFolder(path, partial) for path in dict.fromkeys(trained + validated)}
+        folders = {path: DataFolder(path, hints) for path in dict.fromkeys(trained + validated)}
 
         def whole(path: Path) -> bool:
             return folders[path].val_is_carved and not (path in trained and path in validated)

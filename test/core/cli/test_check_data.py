@@ -34,6 +34,20 @@ def test_clean_labels(data, capsys, tmp_path):
     assert len(list(tmp_path.glob("contact_sheet-*"))) == 2
 
 
+def test_it_says_what_each_class_became_and_what_settles_the_rest(data, capsys):
+    for i, name in enumerate(["curb", "cars", "non-solid", "vehicle lane", "fence\\n"]):
+        (data / f"{i}.json").write_text((data / f"{i}.json").read_text().replace('"lane"', f'"{name}"', 1))
+    assert main(["check-data", "--data", "data"]) == 1
+    out = " ".join(capsys.readouterr().out.split())
+    for row in ("lane unknown line 10", "curb edge 1", "cars left out 1", "non-solid unknown line 1"):
+        assert row in out
+    assert "fence ambiguous 1" in out and "--classes 'vehicle lane=line' fence=line" in out
+    assert main(["check-data", "--data", "data", "--classes", "vehicle lane=solid", "*=ignore"]) == 0
+    out = " ".join(capsys.readouterr().out.split())
+    assert "vehicle lane solid 1" in out and "Left out, 1 shapes: the class 'fence' is not a lane" in out
+    assert "Labels: full, every line (2 of 5 sampled frames" in out
+
+
 def test_each_problem_is_listed_with_its_file(data, capsys):
     (data / "0.json").write_text("{")
     (data / "1.jpg").write_bytes((data / "1.jpg").read_bytes()[:-100])

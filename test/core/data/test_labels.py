@@ -69,14 +69,56 @@ def test_a_random_deal_of_one_drive_is_noticed():
     assert shared_drives(["train/city", "train/images"], ["valid/city", "valid/images"]) == ["city"]
 
 
-def test_ego_only_labels_are_partial_unless_overruled(tmp_path):
-    for i in range(30):
-        add(tmp_path, f"{i}.png", lanes=2 if i else 3)
-    assert open_labels(tmp_path)[0].partial
-    assert not open_labels(tmp_path, partial=False)[0].partial
-    add(tmp_path, "1.png", lanes=3)
-    assert not open_labels(tmp_path)[0].partial
-    assert open_labels(tmp_path, partial=True).subset([4])[0].partial
+@pytest.mark.parametrize(("crowded", "partial"), [(0, True), (4, True), (12, None), (20, False)])
+def test_labels_are_partial_or_full_only_where_that_is_clear(tmp_path, crowded, partial):
+    for i in range(60):
+        add(tmp_path, f"{i}.png", lanes=3 if i < crowded else 2)
+    if partial is None:
+        with pytest.raises(TpdnetError, match=r"12 of 60 sampled frames.*--partial False"):
+            open_labels(tmp_path)
+    else:
+        assert open_labels(tmp_path)[0].partial == partial
+    assert open_labels(tmp_path, partial=not partial).subset([4])[0].partial != bool(partial)
+
+
+def test_a_folders_own_file_settles_doubts_and_an_option_overrules_it(tmp_path):
+    add(tmp_path, "0.png", lanes=2)
+    label = tmp_path / "0.json"
+    label.write_text(label.read_text().replace('"lane"', '"vehicle lane"', 1).replace('"lane"', '"7"'))
+    with pytest.raises(TpdnetError, match=r"0\.json: .*--classes 'vehicle lane=line'"):
+        open_labels(tmp_path)[0]
+    (tmp_path / "tpdnet.yaml").write_text("partial: false\nclasses: {vehicle lane: dashed, 7: edge}")
+    (sample,) = open_labels(tmp_path)
+    assert ([lane.type.name for lane in sample.lanes], sample.partial) == (["DASHED", "EDGE"], False)
+    (sample,) = open_labels(tmp_path, partial=True, classes={"7": "ignore"})
+    assert ([lane.type.name for lane in sample.lanes], sample.partial) == (["DASHED"], True)
+    (tmp_path / "tpdnet.yaml").write_text("parshal: false")
+    with pytest.raises(TpdnetError, match=r"tpdnet\.yaml: parshal: unknown key"):
+        open_labels(tmp_path)
+
+
+VIEWS = [
+    ("left/{:04}.jpg", "right/{:04}.jpg"),
+    ("run/cam0/{}.png", "run/cam1/{}.png", "run/cam2/{}.png"),
+    ("d/image_02/data/{:010}.png", "d/image_03/data/{:010}.png"),
+    ("CAM_FRONT_{:03}.jpg", "CAM_FRONT_LEFT_{:03}.jpg"),
+    ("{:04}_left.jpg", "{:04}_right.jpg"),
+    ("zed/a_17000000{:02}000000000.jpg", "basler/b_17000000{:02}000000321.jpg"),
+    ("f_{:04}_jpg.rf.0a.jpg", "f_{:04}_jpg.rf.1b.jpg", "f_{:04}_jpg.rf.2c.jpg"),
+    ("f_{:04}.jpg", "f_{:04}_aug1.jpg", "f_{:04}_dark.jpg", "flip_f_{:04}.jpg", "f_{:04} (copy).jpg"),
+    ("{:04}.jpg", "augmented/{:04}.jpg"),
+    ("{:04}_0.jpg", "{:04}_1.jpg", "{:04}_2.jpg"),
+]
+
+
+@pytest.mark.parametrize("patterns", VIEWS, ids=lambda patterns: patterns[-1])
+@pytest.mark.parametrize("moments", [23, 57])
+def test_the_views_and_copies_of_a_moment_stay_on_one_side(patterns, moments):
+    names = [pattern.format(moment) for pattern in patterns for moment in range(moments)]
+    val = carve_validation(names, drives_of(names))
+    held = {index % moments for index in val}
+    assert len(val) == len(held) * len(patterns) < 0.2 * len(names)
+    assert held == set(range(moments - len(held), moments)) != set()
 
 
 def test_an_unlabelled_image_is_no_empty_road(tmp_path, caplog):

@@ -22,6 +22,7 @@ MAX_FRAME_POINTS = 20_000
 MAX_COORDINATE_PX = 100_000
 CORNER_TO_CENTRE_PX = -0.5
 """Labelling tools put (0, 0) at the top left pixel's corner; a Lane has it at that pixel's centre."""
+BANDS = 32
 LINE_KINDS = ("polyline", "polygon")
 
 Part = Literal["train", "val", "test"]
@@ -39,6 +40,8 @@ class Entry(NamedTuple):
     """Where one file labels many frames: this frame's share of it."""
     problem: Problem | None = None
     """Why the frame cannot be used."""
+    blank: bool = False
+    """It has no shape, in a layout that also lists the frames that nobody has labelled yet."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,17 @@ def as_points(values: Sequence[object] | FloatArray, where: object) -> FloatArra
 def as_attributes(values: Mapping[str, object]) -> Attributes:
     """From the values that JSON holds."""
     return tuple((name[:MAX_NAME_LETTERS], str(value)[:MAX_NAME_LETTERS]) for name, value in values.items())
+
+
+def averaged(points: FloatArray) -> FloatArray:
+    """A line through scattered points: their mean in each band of rows, and those of the two end rows."""
+    points = points[np.isfinite(points).all(axis=1)]
+    if len(points) < 2 or not (rise_px := np.ptp(points[:, 1])):
+        return points
+    heights = (points[:, 1] - points[:, 1].min()) / rise_px
+    # The bands are thinner towards the far end, where perspective puts the bends.
+    bands = np.unique(np.ceil(BANDS * np.sqrt(heights)) + (heights == 1), return_inverse=True)[1]
+    return np.column_stack([np.bincount(bands, values) for values in points.T]) / np.bincount(bands)[:, None]
 
 
 def limit_shapes(shapes: Iterable[T], where: object) -> list[T]:

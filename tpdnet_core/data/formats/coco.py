@@ -1,4 +1,4 @@
-"""COCO: one JSON file, with segmentation polygons."""
+"""COCO: one JSON file, with segmentation polygons or RLE masks."""
 
 import re
 from collections.abc import Iterator
@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tpdnet_core.data.classes import MAX_NAME_LETTERS
+from tpdnet_core.data.classes import MAX_NAME_LETTERS, Attributes
 from tpdnet_core.data.formats.annotation import (
     CORNER_TO_CENTRE_PX,
     Annotation,
     Entry,
     Shape,
+    as_attributes,
     as_points,
     limit_shapes,
 )
+from tpdnet_core.data.formats.masks import outlines, unpacked_runs
 from tpdnet_core.data.formats.reading import FRAME_BYTES, SET_FILE_BYTES, parse_frame, parse_json, read_text
 from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.errors import TpdnetError
@@ -37,10 +39,18 @@ class _Image(BaseModel):
     height: int | None = None
 
 
+class _Mask(BaseModel):
+    size: tuple[int, int]
+    """Height and width."""
+    counts: str | list[int]
+
+
 class _Object(BaseModel):
     image_id: int | str
     category_id: int | str
-    segmentation: list[list[float]] | dict[str, Any] | None = None
+    segmentation: list[list[float]] | _Mask | None = None
+    attributes: dict[str, Any] | list[Any] | None = None
+    """CVAT and X-AnyLabeling add them."""
 
 
 class _CocoFile(BaseModel):
@@ -51,14 +61,14 @@ class _CocoFile(BaseModel):
 
 class _Frame(BaseModel, ser_json_inf_nan="constants"):
     image: _Image
-    objects: list[tuple[str, list[list[float]] | None]]
-    """Class name, and polygons."""
+    objects: list[tuple[str, list[list[float]] | _Mask | None, Attributes]]
+    """Class name, polygons or mask, and attributes."""
 
 
 def find(tree: Tree) -> list[str]:
     """By content; and by name, so that a damaged file of one split is an error rather than overlooked."""
     lone = tree.lone(tree.json_files())
-    return [name for name in lone if _USUAL_NAME.search(name) or tree.mentions(name, *_SIGNS)]
+    return sorted({*filter(_USUAL_NAME.search, lone), *tree.mentioning(lone, *_SIGNS)})
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
@@ -73,25 +83,40 @@ def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
             frame, class_name = frames.get(str(drawn.image_id)), classes.get(str(drawn.category_id))
             if frame is None or class_name is None:
                 raise TpdnetError(f"{path}: annotations.{number} has an unknown image_id or category_id")
-            polygons = drawn.segmentation if isinstance(drawn.segmentation, list) else None
-            frame.objects.append((class_name, polygons))
+            attributes = as_attributes(drawn.attributes) if isinstance(drawn.attributes, dict) else ()
+            frame.objects.append((class_name, drawn.segmentation, attributes))
         for frame in frames.values():
-            yield tree.listed(frame.image.file_name, name, frame.model_dump_json())
+            yield tree.listed(frame.image.file_name, name, frame.model_dump_json())._replace(
+                blank=not frame.objects
+            )
 
 
 def read(root: Path, entry: Entry) -> Annotation:
-    """The polygons of one object are one line."""
     where = f"{root / entry.label} ({entry.image})"
     frame = parse_frame(_Frame, entry.record, where)
-    limit_shapes((polygon for _, polygons in frame.objects for polygon in polygons or [[]]), where)
-    shapes = []
-    for group, (name, polygons) in enumerate(frame.objects):
-        if not polygons:
-            shapes.append(Shape(np.empty((0, 2)), name, "box or RLE mask"))
-        for polygon in polygons or []:
-            shapes.append(Shape(as_points(polygon, where) + CORNER_TO_CENTRE_PX, name, "polygon", group))
+    limit_shapes(frame.objects, where)
     width, height = frame.image.width, frame.image.height
-    return Annotation(shapes, (width, height) if width and height else None)
+    sizes = {drawn.size[::-1] for _, drawn, _ in frame.objects if isinstance(drawn, _Mask)}
+    sizes |= {(width, height)} if width and height else set()
+    if len(sizes) > 1:
+        raise TpdnetError(f"{where}: a mask is not of the image's size")
+    return Annotation(limit_shapes(_shapes(frame, where), where), next(iter(sizes), None))
+
+
+def _shapes(frame: _Frame, where: str) -> Iterator[Shape]:
+    """The polygons of one object are one line. One mask may hold all the lines of its class."""
+    for group, (name, drawn, attributes) in enumerate(frame.objects):
+        if isinstance(drawn, _Mask):
+            runs = unpacked_runs(drawn.counts, where) if isinstance(drawn.counts, str) else drawn.counts
+            for patch in outlines(runs, drawn.size[1], drawn.size[0], where, by_column=True):
+                yield Shape(patch, name, "polygon", None, attributes)
+        elif drawn:
+            for polygon in drawn:
+                yield Shape(
+                    as_points(polygon, where) + CORNER_TO_CENTRE_PX, name, "polygon", group, attributes
+                )
+        else:
+            yield Shape(np.empty((0, 2)), name, "box")
 
 
 def _parse(path: Path) -> _CocoFile:

@@ -1,12 +1,12 @@
-"""CVAT for images 1.1: one XML file, with polylines or polygons."""
+"""CVAT 1.1, for images or for video: one XML file, with polylines, polygons or masks."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
-from tpdnet_core.data.classes import CLASS_NAMES
+from tpdnet_core.data.classes import CLASS_NAMES, paint_words
 from tpdnet_core.data.formats.annotation import (
     CORNER_TO_CENTRE_PX,
     Annotation,
@@ -15,13 +15,18 @@ from tpdnet_core.data.formats.annotation import (
     as_points,
     limit_shapes,
 )
-from tpdnet_core.data.formats.reading import FRAME_BYTES, SET_FILE_BYTES, limit_size
+from tpdnet_core.data.formats.cvat_xml import CvatFrame, Element, read_frames
+from tpdnet_core.data.formats.masks import outlines
 from tpdnet_core.data.formats.tree import PARTS, Tree
+from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import Lane
 
-CHUNK_BYTES = 1 << 20
+CHECKED = "checked"
+"""A tag by which a person says that a frame is right as it is: with its pre-labels, or without lines."""
+UNTOUCHED = ("auto", "file")
+"""CVAT's importer turns the first source into the second, and an edit turns either into another."""
 
 
 def write_cvat(
@@ -32,13 +37,15 @@ def write_cvat(
     ElementTree.SubElement(document, "version").text = "1.1"
     task = ElementTree.SubElement(ElementTree.SubElement(document, "meta"), "task")
     labels = ElementTree.SubElement(task, "labels")
-    for name in CLASS_NAMES.values():
+    for name in (*CLASS_NAMES.values(), CHECKED):
         ElementTree.SubElement(ElementTree.SubElement(labels, "label"), "name").text = name
     for number, (name, width, height, lanes) in enumerate(frames):
         attributes = {"id": str(number), "name": name, "width": str(width), "height": str(height)}
         image = ElementTree.SubElement(document, "image", attributes)
+        if not lanes and not model_labelled:
+            ElementTree.SubElement(image, "tag", label=CHECKED, source="manual")
         for lane in lanes:
-            ElementTree.SubElement(
+            line = ElementTree.SubElement(
                 image,
                 "polyline",
                 label=CLASS_NAMES[lane.type],
@@ -47,6 +54,8 @@ def write_cvat(
                 points=";".join(f"{x:.2f},{y:.2f}" for x, y in lane.points - CORNER_TO_CENTRE_PX),
                 z_order="0",
             )
+            for attribute, word in paint_words(lane.colour, lane.double).items():
+                ElementTree.SubElement(line, "attribute", name=attribute).text = word
     ElementTree.indent(document)
     with atomic_path(xml_path) as scratch:
         ElementTree.ElementTree(document).write(scratch, encoding="utf-8", xml_declaration=True)
@@ -58,65 +67,70 @@ def find(tree: Tree) -> list[str]:
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
-    for name in files:
-        path = tree.root / name
-        try:
-            for image in _images(path):
-                yield _entry(tree, name, image)
-                image.clear()
-        except (ElementTree.ParseError, LookupError, ValueError, RecursionError) as error:
-            raise TpdnetError(f"{path}: not valid XML: {error}") from None
+    named = set()
+    for label in files:
+        frames = read_frames(tree.root / label)[::-1]
+        while frames:  # Each frame's memory is freed as its entry is made.
+            entry = _entry(tree, label, frames.pop())
+            named.add(entry.image)
+            yield entry
+    # An export for video says nothing of the frames that no track reaches.
+    yield from tree.unlabelled(name for name in tree.images if name not in named and "frame_" in name)
 
 
 def read(root: Path, entry: Entry) -> Annotation:
     where = f"{root / entry.label} ({entry.image})"
-    image = ElementTree.fromstring(entry.record)
-    drawn = limit_shapes((element for element in image if element.tag != "tag"), where)
-    shapes = []
-    for element in drawn:
-        points = as_points(re.findall(r"[^,;\s]+", element.get("points", "")), where) + CORNER_TO_CENTRE_PX
-        attributes = tuple((each.get("name", ""), each.text or "") for each in element.iter("attribute"))
-        group = _whole(element, "group_id", where) or None
-        shapes.append(Shape(points, element.get("label", ""), element.tag, group, attributes))
-    width, height = _whole(image, "width", where), _whole(image, "height", where)
-    untouched = bool(drawn) and all(element.get("source") == "auto" for element in drawn)
-    return Annotation(shapes, (width, height) if width and height else None, untouched)
+    size, elements = json.loads(entry.record)
+    drawn = limit_shapes((element for element in elements if element[0] != "tag"), where)
+    shapes = limit_shapes((shape for element in drawn for shape in _shapes(element, where)), where)
+    checked = any(kind == "tag" and _is_checked(values) for kind, values, _ in elements)
+    untouched = bool(drawn) and all(values.get("source") in UNTOUCHED for _, values, _ in drawn)
+    width, height = (_whole(text, where) for text in size)
+    return Annotation(shapes, (width, height) if width and height else None, untouched and not checked)
 
 
-def _images(path: Path) -> Iterator[ElementTree.Element]:
-    """Each <image> as it ends. `iterparse` could not stop within one that is too large."""
-    limit_size(path, SET_FILE_BYTES)
-    parser: Any = ElementTree.XMLPullParser()
-    open_bytes, chunk = 0, b"start"
-    with path.open("rb") as file:
-        while chunk:
-            if chunk := file.read(CHUNK_BYTES):
-                parser.feed(chunk)
-            else:
-                parser.close()
-            open_bytes += len(chunk)
-            for _, element in parser.read_events():
-                if element.tag == "track":
-                    raise TpdnetError(f"{path}: holds tracks; export as 'CVAT for images 1.1'")
-                if element.tag == "image":
-                    open_bytes = 0
-                    yield element
-            if open_bytes > FRAME_BYTES:
-                raise TpdnetError(f"{path}: an element is past the limit of {FRAME_BYTES >> 20} MB")
-
-
-def _entry(tree: Tree, label: str, image: ElementTree.Element) -> Entry:
+def _entry(tree: Tree, label: str, frame: CvatFrame) -> Entry:
     """A project's export keeps each subset's images in a folder of that name."""
-    name, subset = image.get("name", ""), image.get("subset", "")
-    if subset and tree.image_named(f"{subset}/{name}", label):
-        name = f"{subset}/{name}"
-    image.tail = None
-    entry = tree.listed(name, label, ElementTree.tostring(image, encoding="unicode"))
-    return entry._replace(part=PARTS.get(subset.lower(), entry.part))
+    name = frame.name
+    if frame.subset and tree.image_named(f"{frame.subset}/{name}", label):
+        name = f"{frame.subset}/{name}"
+    entry = tree.listed(name, label, frame.record())
+    entry = entry._replace(part=PARTS.get(frame.subset.lower(), entry.part))
+    if entry.problem:
+        if name.startswith("frame_") and "." not in name:
+            cause = "the video's frame has no image; export with 'Save images', a task of images 'for images'"
+            return entry._replace(problem=Problem("left out", cause, entry.problem.file))
+        return entry
+    if frame.elements and not frame.attended:
+        cause = "the frame only has tracks that run on past their last key frame"
+        return entry._replace(problem=Problem("left out", cause, entry.image))
+    tags = (json.loads(element)[1] for element in frame.elements)
+    blank = all(element.startswith(b'["tag"') for element in frame.elements) and not any(
+        map(_is_checked, tags)
+    )
+    return entry._replace(blank=True) if blank else entry
 
 
-def _whole(element: ElementTree.Element, attribute: str, where: str) -> int:
-    try:
-        return int(element.get(attribute) or 0)
-    except ValueError:
-        raise TpdnetError(f"{where}: {attribute} is not a whole number") from None
+def _is_checked(tag: dict[str, str]) -> bool:
+    return tag.get("label", "").strip().lower() == CHECKED
+
+
+def _shapes(element: Element, where: str) -> list[Shape]:
+    kind, values, pairs = element
+    name, attributes = values.get("label", ""), tuple((name, value) for name, value in pairs)
+    if kind == "mask":
+        left, top, width, height = (
+            _whole(values.get(key, ""), where) for key in ("left", "top", "width", "height")
+        )
+        runs = [_whole(run, where) for run in values.get("rle", "").split(",")]
+        corner = as_points([left, top], where)
+        patches = outlines(runs, width, height, where, by_column=False)
+        return [Shape(patch + corner, name, "polygon", None, attributes) for patch in patches]
+    points = as_points(re.findall(r"[^,;\s]+", values.get("points", "")), where) + CORNER_TO_CENTRE_PX
+    return [Shape(points, name, kind, _whole(values.get("group_id", ""), where) or None, attributes)]
+
+
+def _whole(text: str, where: str) -> int:
+    if not re.fullmatch(r"\s*-?\d{0,9}\s*", text) or text.strip() == "-":
+        raise TpdnetError(f"{where}: {text[:40]!r} is not a whole number")
+    return int(text.strip() or 0)

@@ -88,7 +88,7 @@ def write_labelme(
 def find(tree: Tree) -> list[str]:
     """Once one file is LabelMe's, so is every JSON file that is named after an image."""
     files = tree.json_files()
-    if not any(tree.mentions(name, *_SIGNS) for name in files):
+    if not tree.beside_any(files, *_SIGNS):
         return []
     return [name for name in files if tree.image_of(name, SUFFIX) or tree.mentions(name, *_SIGNS)]
 

@@ -1,6 +1,5 @@
 """TuSimple: one JSON object a line, with each lane's x at the rows `h_samples`."""
 
-import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -85,8 +84,8 @@ def record_of(root: Path, entry: Entry) -> FrameRecord:
 def find(tree: Tree) -> list[str]:
     """The benchmark's own label files; failing those, any in its format."""
     files = tree.json_files()
-    official = [n for n in files if posixpath.basename(n).lower().startswith(("label_data", "test_label."))]
-    return official or [name for name in tree.lone(files) if tree.mentions(name, b'"h_samples"')]
+    official = [n for n in files if n.rpartition("/")[2].lower().startswith(("label_data", "test_label."))]
+    return official or tree.mentioning(tree.lone(files), b'"h_samples"')
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from tpdnet_core.data.formats.annotation import (
 )
 from tpdnet_core.data.formats.reading import image_size, read_rows, read_text
 from tpdnet_core.data.formats.tree import Tree
+from tpdnet_core.data.formats.yolo_splits import listed_parts
+from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
 
 SUFFIX = ".txt"
@@ -33,9 +36,19 @@ def find(tree: Tree) -> list[str]:
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
-    record = json.dumps(_class_names(tree))
+    yaml_file, content = _description(tree)
+    record, parts = json.dumps(_class_names(tree, yaml_file, content)), listed_parts(tree, yaml_file, content)
+    exhaustive = "train" in parts.values()
     for entry in tree.pair((label, tree.image_of(label, SUFFIX)) for label in files):
-        yield entry._replace(record=record)
+        entry = entry._replace(record=record, part=parts.get(entry.image, entry.part))
+        if entry.problem:
+            yield entry
+        elif exhaustive and entry.part == "train" and entry.image not in parts:
+            yield entry._replace(
+                problem=Problem("left out", f"no split of {yaml_file} has the image", entry.image)
+            )
+        else:
+            yield entry._replace(blank=_is_blank(tree, entry.label))
 
 
 def read(root: Path, entry: Entry) -> Annotation:
@@ -51,27 +64,37 @@ def read(root: Path, entry: Entry) -> Annotation:
         fractions = as_points(values, where)
         if (np.abs(fractions) > MAX_FRACTION).any():
             raise TpdnetError(f"{where}: coordinates must be fractions of the image's size, from 0 to 1")
-        name = names.get(whole.lstrip("0") or "0", "")
+        name = names.get(whole := whole.lstrip("0") or "0", whole)
         shapes.append(
             Shape(fractions * size + CORNER_TO_CENTRE_PX, name, "box" if len(values) == 4 else "polygon")
         )
     return Annotation(shapes)
 
 
-def _class_names(tree: Tree) -> dict[str, str]:
-    """By class number: `names` of a YAML file, or the lines of classes.txt."""
-    for name in tree.ending(".yaml", ".yml"):
-        if not tree.mentions(name, b"names"):
-            continue
-        path = tree.root / name
-        content = parse_yaml(read_text(path, CLASS_FILE_BYTES), path)
-        if not isinstance(content, dict) or "names" not in content:
-            continue
+def _is_blank(tree: Tree, label: str) -> bool:
+    path = tree.root / label
+    return path.is_file() and path.stat().st_size < 8 and not tree.head(label).strip(b"\xef\xbb\xbf \t\r\n")
+
+
+def _description(tree: Tree) -> tuple[str, dict[Any, Any]]:
+    """The YAML file that names the classes, and its content. data.yaml comes before any other."""
+    for name in sorted(tree.ending(".yaml", ".yml"), key=lambda name: not name.lower().endswith("data.yaml")):
+        if tree.mentions(name, b"names", b"train:"):
+            content = parse_yaml(read_text(tree.root / name, CLASS_FILE_BYTES), tree.root / name)
+            if isinstance(content, dict) and ("names" in content or {"train", "val"} <= set(content)):
+                return name, content
+    return "", {}
+
+
+def _class_names(tree: Tree, yaml_file: str, content: dict[Any, Any]) -> dict[str, str]:
+    """By class number: `names` of the YAML file, or the lines of classes.txt or of Darknet's obj.names."""
+    if "names" in content:
+        path = tree.root / yaml_file
         names = dict(enumerate(content["names"])) if isinstance(content["names"], list) else content["names"]
         if not isinstance(names, dict) or not all(isinstance(v, str | int) for v in names.values()):
             raise TpdnetError(f"{path}: names must be a list of class names, or map numbers to them")
         return _limited(names, path)
-    for name in tree.named("classes.txt"):
+    for name in tree.named("classes.txt", "obj.names"):
         path = tree.root / name
         return _limited(dict(enumerate(row for _, row in read_rows(path, CLASS_FILE_BYTES))), path)
     return {}

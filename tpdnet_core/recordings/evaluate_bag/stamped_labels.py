@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from tpdnet_core.data.duplicates import NEAR_DUPLICATE, thumbnail, thumbnail_difference
+from tpdnet_core.data.hints import Hints
 from tpdnet_core.data.labels import DataFolder
 from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.lane import Lane
@@ -89,7 +90,7 @@ class FolderLabels(StampedLabels):
     """Labelled images, in any layout, whose names hold their stamps as `tpdnet extract` writes them."""
 
     def __init__(self, root: Path, partial: bool | None = None) -> None:
-        folder = DataFolder(root, partial)
+        folder = DataFolder(root, Hints(partial))
         splits = [folder.open(split) for split in ("all", "test") if folder.size(split)]
         self._frames = [(labels, index) for labels in splits for index in range(len(labels))]
         self.name, self.partial = root.resolve().name, folder.partial

@@ -85,7 +85,51 @@ def yolo():
     }
 
 
-LAYOUTS = {make.__name__: make for make in (tusimple, culane, curvelanes, labelme, cvat, coco, yolo)}
+def bdd100k():
+    labels = [
+        {
+            "attributes": {"laneDirection": "parallel", "laneStyle": name, "laneTypes": "single white"},
+            "category": "single white",
+            "poly2d": [{"vertices": side[[0, 6, 14, -1]].tolist(), "types": "LCCC", "closed": False}],
+        }
+        for name, line in zip(NAMES, LINES, strict=True)
+        for side in np.split(outline(line), 2)
+    ]
+    text = json.dumps([{"name": "b1c6-6f7d.jpg", "labels": labels}], indent=1)
+    return "images/100k/train/b1c6-6f7d.jpg", {"labels/lane/polygons/lane_train.json": text}
+
+
+def openlane():
+    lines = [{"category": kind, "uv": line.T.tolist()} for kind, line in zip((2, 7, 10), LINES, strict=True)]
+    text = json.dumps({"lane_lines": lines, "file_path": "training/segment-1/15.jpg"}, indent=1)
+    return "images/training/segment-1/15.jpg", {"lane3d_1000/training/segment-1/15.json": text}
+
+
+def llamas():
+    def marker(line, start):
+        near, far = ({"x": f"{x:g}", "y": f"{y:g}"} for x, y in line[[start, start + 4]])
+        return {"lane_marker_id": "-1", "pixel_start": near, "pixel_end": far}
+
+    lanes = [{"lane_id": "l0", "markers": [marker(line, start) for start in (8, 0, 16)]} for line in LINES]
+    text = json.dumps({"image_name": "14_07", "lanes": lanes}, indent=1)
+    return "color_images/train/images-2014/14_07_color_rect.png", {
+        "labels/train/images-2014/14_07.json": text
+    }
+
+
+def vil100():
+    lanes = [
+        {"lane_id": 1, "attribute": kind, "points": line.tolist()}
+        for kind, line in zip((1, 4, 7), LINES, strict=True)
+    ]
+    return "JPEGImages/0_Road1/00000.jpg", {
+        "Json/0_Road1/00000.jpg.json": json.dumps({"annotations": {"lane": lanes}}, indent=1),
+        "data/db_info.yaml": "sequences:\n- name: 0_Road1\n  set: train\n",
+    }
+
+
+MAKERS = (tusimple, culane, curvelanes, labelme, cvat, coco, yolo, bdd100k, openlane, llamas, vil100)
+LAYOUTS = {make.__name__: make for make in MAKERS}
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def test_gives_the_lanes_left_to_right_and_nearest_first(layout, write, lines, t
     assert (labels.layout, labels[0].image_path, labels[0].partial) == (layout, image, False)
     assert_holds(labels, lines)
     typed = [LaneType.SOLID, LaneType.DASHED, LaneType.SOLID]
-    untyped = layout in ("culane", "curvelanes")
+    untyped = layout in ("culane", "curvelanes", "llamas")
     assert [lane.type for lane in labels[0].lanes] == ([LaneType.UNKNOWN] * 3 if untyped else typed)
 
 

@@ -128,22 +128,6 @@ def test_yolo_boxes_and_pixels_are_refused(write, tmp_path, row, cause):
         open_labels(tmp_path)[0]
 
 
-def test_coco_masks_are_refused(write, tmp_path):
-    _, label = write("coco")
-    content = json.loads(label.read_text())
-    for drawn in content["annotations"]:
-        drawn["segmentation"] = {"counts": "abc", "size": [360, 640]}
-    label.write_text(json.dumps(content))
-    with pytest.raises(TpdnetError, match="RLE mask"):
-        open_labels(tmp_path)
-
-
-def test_cvat_tracks_are_refused_with_the_fix(write, tmp_path):
-    replace_in(write("cvat")[1], "</annotations>", "<track/></annotations>")
-    with pytest.raises(TpdnetError, match="CVAT for images"):
-        open_labels(tmp_path)
-
-
 def test_cvat_subsets_are_splits(write, tmp_path):
     image, label = write("cvat")
     replace_in(label, 'id="0"', 'id="0" subset="Validation"')
@@ -155,8 +139,11 @@ def test_cvat_subsets_are_splits(write, tmp_path):
 def test_two_layouts_in_one_folder_are_ambiguous(write, tmp_path):
     write("labelme")
     write("yolo")
-    with pytest.raises(TpdnetError, match=r"several layouts: labelme \(a.json\), yolo"):
+    with pytest.raises(TpdnetError, match=r"several layouts: labelme \(a.json\), yolo.*--layout"):
         open_labels(tmp_path)
+    assert open_labels(tmp_path, layout="YOLO").layout == "yolo"
+    with pytest.raises(TpdnetError, match="'voc' is none of the layouts"):
+        open_labels(tmp_path, layout="voc")
 
 
 def test_labelme_keeps_every_type_colour_and_number_of_stripes(write, tmp_path, lines):
