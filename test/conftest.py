@@ -4,6 +4,23 @@ from pathlib import Path
 import pytest
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keeps compiled graphs out of the user's cache folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def hiding():
+    """Makes the first lines of a program to which these packages seem not to be installed."""
+    return lambda packages: (
+        "import sys, importlib.machinery as m; find = m.PathFinder.find_spec\n"
+        f"m.PathFinder.find_spec = lambda name, *a: None if name in {list(packages)} else find(name, *a)\n"
+    )
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data beside the checkout. It is not part of the project."""

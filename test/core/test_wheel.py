@@ -48,16 +48,17 @@ def test_the_wheel_holds_the_whole_core_and_no_node(installed):
 def test_the_command_knows_every_extra(installed):
     (metadata,) = installed.glob("*.dist-info/METADATA")
     declared = re.findall(r'Requires-Dist: (\w+).*extra == "(\w+)"', metadata.read_text())
+    assert not re.search(r"^Requires-Dist: torch[^;\n]*$", metadata.read_text(), re.MULTILINE)
     assert set(declared) == {(package, extra) for extra, packages in EXTRAS.items() for package in packages}
 
 
-def test_it_finds_lanes_without_extras_sockets_or_a_file_in_the_home_folder(installed, tmp_path):
+def test_it_finds_lanes_without_extras_sockets_or_a_file_at_home_but_its_cache(installed, tmp_path, hiding):
     home, image = tmp_path / "home", tmp_path / "road.jpg"
     home.mkdir()
     write_image(image, Drive(seed=1, frames=1, width=640, height=360, lane_change=False)[0].image)
     program = f"""
 import os, sys
-sys.modules.update(dict.fromkeys({[name for names in EXTRAS.values() for name in names]}))
+{hiding(name for names in EXTRAS.values() for name in names)}
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(9))
 from tpdnet_core.cli import main
 assert main.__file__.startswith(os.getcwd())
@@ -67,4 +68,4 @@ sys.exit(main.main(sys.argv[1:]))
     environment = {"HOME": str(home), "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
     printed = subprocess.check_output(command, cwd=installed, env=environment)
     assert len(json.loads(printed)["lanes"]) >= 2
-    assert not list(home.iterdir())
+    assert {path.parent for path in home.rglob("*") if path.is_file()} == {home / ".cache" / "tpdnet"}

@@ -16,8 +16,10 @@ from tpdnet_core.benchmark.modules import module_costs
 from tpdnet_core.benchmark.steps import Steps, time_steps
 from tpdnet_core.config_files import load_config
 from tpdnet_core.export.agreement import agreement
-from tpdnet_core.inference.detector import LaneDetector, Runtime, load_runtime
+from tpdnet_core.inference.detector import LaneDetector
+from tpdnet_core.inference.runtimes.loading import load_runtime
 from tpdnet_core.inference.runtimes.network import tensors_of
+from tpdnet_core.inference.runtimes.runtime import Runtime
 from tpdnet_core.inference.runtimes.torch_runtime import TorchRuntime
 from tpdnet_core.lane import Image
 from tpdnet_core.model.tpdnet import TPDNet

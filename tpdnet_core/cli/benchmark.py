@@ -37,7 +37,7 @@ def main(
 
     from tpdnet_core.benchmark.run import Benchmark, Device
     from tpdnet_core.export.sample_frames import sample_frames
-    from tpdnet_core.inference.detector import has_cuda
+    from tpdnet_core.inference.runtimes.loading import has_cuda
     from tpdnet_core.model.weights import Weights
 
     if not all(64 <= side <= 8192 for side in size):

@@ -25,7 +25,11 @@ COMMANDS = {
     "export": "Prepare weights for the CPU, in float32 or int8, or write ONNX",
     "benchmark": "Time each step and each runtime, beside a baseline",
 }
-EXTRAS = {"train": ("accelerate", "huggingface_hub", "tensorboard"), "export": ("nncf", "onnx")}
+EXTRAS = {
+    "gpu": ("torch",),
+    "train": ("accelerate", "huggingface_hub", "tensorboard", "torch"),
+    "export": ("nncf", "onnx", "onnxscript", "torch"),
+}
 """As in pyproject.toml. Each package is named as its module is."""
 _REPEATABLE = ("--at-least", "--at-most")
 """Of any other option, the parser would silently keep only the last use."""
@@ -74,8 +78,9 @@ def _run(name: str, arguments: Sequence[str]) -> int:
         module = importlib.import_module(f"tpdnet_core.cli.{name.replace('-', '_')}")
         return tyro.cli(module.main, args=arguments, prog=f"tpdnet {name}") or 0
     except ModuleNotFoundError as error:
-        for extra, packages in EXTRAS.items():
-            if error.name in packages:
+        own = "train" if name == "ablate" else name
+        for extra in sorted(EXTRAS, key=lambda each: each != own):  # All have torch: the command's own first.
+            if error.name in (packages := EXTRAS[extra]):
                 install = shlex.join([sys.executable, "-m", "pip", "install", *packages])
                 raise TpdnetError(
                     f"{error.name} is missing. Install the '{extra}' extra: {install}"

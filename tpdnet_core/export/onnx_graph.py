@@ -1,35 +1,36 @@
 """ONNX with standard operators and static shapes."""
 
-import io
 import json
-import warnings
 
 import onnx
+import onnxscript  # noqa: F401  # torch needs it. Imported here, its absence is reported as that of an extra.
 import torch
 
 from tpdnet_core.config_files import plain
-from tpdnet_core.inference.runtimes.network import Network, example_input
+from tpdnet_core.inference.runtimes.network import Network, example_input, fold_batch_norms
 from tpdnet_core.model.weights import Weights
 
-OPSET = 17
-"""The first with LayerNormalization. TensorRT has read it since 8.6."""
+OPSET = 18
+"""The oldest that torch's exporter writes."""
 
 
 def to_onnx(weights: Weights) -> bytes:
     """A model from `image` to `proposals`, with the config as JSON in its metadata, under `tpdnet`."""
-    traced = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the tracer's remarks on shapes, which are static here
-        torch.onnx.export(
-            Network(weights),
-            (example_input(weights),),
-            traced,  # type: ignore[arg-type]
-            input_names=["image"],
-            output_names=["proposals"],
-            opset_version=OPSET,
-            dynamo=False,
-        )
-    model = onnx.load_from_string(traced.getvalue())
+    network, example = Network(weights), example_input(weights)
+    fold_batch_norms(network, example)
+    program = torch.onnx.export(
+        network,
+        (example,),
+        input_names=["image"],
+        output_names=["proposals"],
+        opset_version=OPSET,
+        dynamo=True,
+        verbose=False,
+    )
+    assert program is not None
+    model = program.model_proto
+    for node in model.graph.node:
+        del node.metadata_props[:]  # They hold stack traces, with the paths of this machine.
     onnx.helper.set_model_props(model, {"tpdnet": json.dumps(plain(weights.config))})
     onnx.checker.check_model(model)
     return model.SerializeToString()

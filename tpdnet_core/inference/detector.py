@@ -1,12 +1,9 @@
 """The public entry point: an image in, lanes out."""
 
-import ctypes
-import re
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,20 +11,10 @@ from tpdnet_core.config import DetectorConfig
 from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.inference.decode import Proposals, decode
 from tpdnet_core.inference.preprocess import View
-from tpdnet_core.lane import FloatArray, Image, Lane
+from tpdnet_core.inference.runtimes.loading import load_runtime
+from tpdnet_core.inference.runtimes.runtime import Runtime
+from tpdnet_core.lane import Image, Lane
 from tpdnet_core.model.weights import Weights
-
-
-class Runtime(Protocol):
-    """Runs the network."""
-
-    description: str
-
-    def resize(self, crop: Image) -> Any:
-        """The network's input for a cropped frame, wherever this runtime keeps it."""
-
-    def __call__(self, inputs: Sequence[Any]) -> FloatArray:
-        """(B, M, 4 + N); see `Proposals.unpack`."""
 
 
 class LaneDetector:
@@ -47,11 +34,11 @@ class LaneDetector:
         threads: int | None = None,
         confidence: float | None = None,
     ) -> "LaneDetector":
-        """Load weights, and warm the network up.
+        """Load weights, check that the runtime computes them correctly, and warm the network up.
 
         Args:
             weights: A weights file. None: the shipped ones.
-            device: `auto` (CUDA where there is one, else `cpu`), `cpu` (OpenVINO), `cuda`, `cuda:N`,
+            device: `auto` (CUDA where it works, else `cpu`), `cpu` (OpenVINO), `cuda`, `cuda:N`,
                 or `torch` (torch on the CPU, the reference).
             threads: CPU threads for the network. None: the runtime's choice.
             confidence: The threshold. None: the one stored in the weights.
@@ -66,7 +53,7 @@ class LaneDetector:
 
     @property
     def runtime(self) -> str:
-        """What runs the network, in words."""
+        """What runs the network, in words, and why any faster runtime does not."""
         return self._runtime.description
 
     @property
@@ -109,36 +96,3 @@ def _check(image: object) -> None:
         raise TpdnetError(f"expected an image as a numpy array, got {type(image).__name__}")
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or image.size == 0:
         raise TpdnetError(f"expected a uint8 BGR image of shape (H, W, 3), got {image.dtype} {image.shape}")
-
-
-def load_runtime(weights: Weights, device: str, threads: int | None) -> Runtime:
-    """`device` and `threads` are those of `LaneDetector.load`."""
-    if threads is not None and threads < 1:
-        raise TpdnetError(f"threads must be at least 1, not {threads}")
-    if device == "auto":
-        device = "cuda" if has_cuda() else "cpu"
-    if device == "cpu":
-        from tpdnet_core.inference.runtimes.openvino_runtime import OpenVinoRuntime, graph_of
-
-        return OpenVinoRuntime(graph_of(weights), threads)
-    if not re.fullmatch(r"torch|cuda(:\d+)?", device):
-        raise TpdnetError(f"device {device!r}: expected auto, cpu, cuda, cuda:N or torch")
-    import torch
-
-    from tpdnet_core.inference.runtimes.cuda_runtime import CudaRuntime
-    from tpdnet_core.inference.runtimes.torch_runtime import TorchRuntime
-
-    if threads:
-        torch.set_num_threads(threads)
-    return TorchRuntime(weights) if device == "torch" else CudaRuntime(weights, device)
-
-
-def has_cuda() -> bool:
-    """Ask torch only where there is a driver: importing it costs seconds, and hundreds of megabytes."""
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return False
-    import torch
-
-    return torch.cuda.is_available()

@@ -25,4 +25,4 @@ class Stem(nn.Conv2d):
 
     def forward(self, images: Tensor) -> Tensor:
         normalized = (images.to(self.weight.dtype).permute(0, 3, 1, 2) - self.mean) / self.std
-        return F.conv2d(normalized, self.weight.flip(1), None, self.stride, self.padding)
+        return F.conv2d(normalized, self.weight.flip(1), self.bias, self.stride, self.padding)

@@ -65,7 +65,7 @@ class Weights:
     config: DetectorConfig
     tensors: Arrays
     graph: Arrays = field(default_factory=dict)
-    """The same model ready for OpenVINO, as the bytes `xml` and `bin`. Empty unless exported."""
+    """What `export` adds: the model for OpenVINO, as the bytes `xml` and `bin`, and its reference result."""
     source: str = "the weights"
     """What errors call it."""
 

@@ -58,10 +58,9 @@ def test_a_closed_pipe_ends_it_quietly(video):
 @pytest.mark.parametrize(
     ("line", "extra"), [("export m.onnx --count 1", "export"), ("train --data frames --out run", "train")]
 )
-def test_a_missing_extra_is_named_with_a_command_that_needs_no_checkout(line, extra, tmp_path):
+def test_a_missing_extra_is_named_with_a_command_that_needs_no_checkout(line, extra, tmp_path, hiding):
     write_dataset(tmp_path / "frames", 8, 0, 160, 90, ())
-    hide = f"import sys; sys.modules.update(dict.fromkeys({EXTRAS[extra]}))"
-    program = f"{hide}; from tpdnet_core.cli.main import main; sys.exit(main())"
+    program = hiding(EXTRAS[extra]) + "from tpdnet_core.cli.main import main; sys.exit(main())"
     command = [sys.executable, "-c", program, *line.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1 and f"'{extra}' extra" in done.stderr

@@ -10,6 +10,7 @@ from tpdnet_core.cli.main import main
 from tpdnet_core.export import export
 from tpdnet_core.export.openvino_graph import with_graph
 from tpdnet_core.inference.runtimes.openvino_runtime import graph_of
+from tpdnet_core.inference.runtimes.reference import Reference
 from tpdnet_core.model.weights import Weights
 from tpdnet_core.synthetic.drive import Drive
 
@@ -25,7 +26,8 @@ def test_onnx_is_static_and_standard_and_carries_the_config(images, tmp_path):
     assert result.gap_px < 0.05
     model = onnx.load(tmp_path / "m.onnx")
     assert {node.domain for node in model.graph.node} == {""}
-    assert not {node.op_type for node in model.graph.node} & {"If", "Loop", "NonZero"}
+    assert not {node.op_type for node in model.graph.node} & {"If", "Loop", "NonZero", "BatchNormalization"}
+    assert b"tpdnet_core/" not in (tmp_path / "m.onnx").read_bytes(), "it holds paths of this machine"
     shapes = [
         [d.dim_value for d in v.type.tensor_type.shape.dim] for v in (*model.graph.input, *model.graph.output)
     ]
@@ -36,6 +38,7 @@ def test_onnx_is_static_and_standard_and_carries_the_config(images, tmp_path):
 def test_int8_is_used_on_loading_and_its_weights_cannot_saturate(images, tmp_path):
     export.export_openvino(Weights.read(), tmp_path / "m.safetensors", images, int8=True)
     assert LaneDetector.load(tmp_path / "m.safetensors", "cpu").runtime == "OpenVINO on the CPU, int8"
+    assert Reference.stored(Weights.read(tmp_path / "m.safetensors").graph)
     constants = [
         op
         for op in graph_of(Weights.read(tmp_path / "m.safetensors")).get_ops()

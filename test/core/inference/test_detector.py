@@ -13,8 +13,7 @@ from tpdnet_core.data.labels import open_labels
 from tpdnet_core.evaluation.dataset import evaluate
 from tpdnet_core.export.agreement import agreement
 from tpdnet_core.geometry import x_extended, xs_at
-from tpdnet_core.inference.runtimes.cuda_runtime import frozen
-from tpdnet_core.inference.runtimes.network import Network, example_input
+from tpdnet_core.inference.runtimes.network import Network
 from tpdnet_core.inference.runtimes.torch_runtime import TorchRuntime
 from tpdnet_core.media.sources import open_frames
 from tpdnet_core.model.weights import Weights
@@ -45,7 +44,7 @@ def test_lanes_are_in_source_pixels_at_any_size(detector, frames, size):
 def test_openvino_and_half_precision_agree_with_torch(detector, frames):
     weights, images = Weights.read(), [frame.image for frame in frames]
     reference, half = LaneDetector.load(weights, "torch"), TorchRuntime(weights)
-    half._network = frozen(Network(weights, half=True), example_input(weights))
+    half._network = Network(weights, half=True)
     for other in (detector, LaneDetector(weights.config, half)):
         result = agreement(reference, other, images)
         assert result.f1 == 1

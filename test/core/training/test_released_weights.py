@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from tpdnet_core.cli.main import main
-from tpdnet_core.inference.detector import load_runtime
+from tpdnet_core.inference.runtimes.loading import load_runtime
 from tpdnet_core.model.tpdnet import TPDNet
 from tpdnet_core.model.weights import Weights, read_tensors
 from tpdnet_core.training.run_folder import RunFolder, stored_config

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.preprocess import oversampling
 from tpdnet_core.inference.runtimes.cuda_graph import EAGER_CALLS, Graphed
-from tpdnet_core.inference.runtimes.network import Network, example_input, traced
+from tpdnet_core.inference.runtimes.network import Network, example_input
+from tpdnet_core.inference.runtimes.reference import same_lanes
 from tpdnet_core.lane import FloatArray, Image
 from tpdnet_core.model.weights import Weights
 
@@ -21,14 +21,15 @@ class CudaRuntime:
     """Features are float16, and geometry is float32."""
 
     def __init__(self, weights: Weights, device: str) -> None:
-        index = torch.device(device).index or 0
-        if index >= torch.cuda.device_count():
-            raise TpdnetError(f"device {device}: torch sees {torch.cuda.device_count()} CUDA devices")
-        self._device, self._size = torch.device("cuda", index), weights.config.model.size
-        self.description = f"CUDA on {torch.cuda.get_device_name(self._device)}, float16"
+        self._device, self._size = (
+            torch.device("cuda", torch.device(device).index or 0),
+            weights.config.model.size,
+        )
+        self.description = f"CUDA graph on {torch.cuda.get_device_name(self._device)}, float16"
         self._network = Network(weights, half=True).to(self._device)
-        self._example = example_input(weights).to(self._device)
-        self._graphs = {1: self._graph(1)}
+        self._single = self._recorded(example_input(weights).to(self._device))
+        self._batched: Graphed | None = None
+        self._tried_batches = False
 
     def resize(self, crop: Image) -> Tensor:
         pinned = torch.empty(crop.shape, dtype=torch.uint8, pin_memory=True)
@@ -37,27 +38,31 @@ class CudaRuntime:
 
     def __call__(self, inputs: Sequence[Tensor]) -> FloatArray:
         """Whole batches go through together, and the rest one by one."""
-        batched = len(inputs) - len(inputs) % _BATCH
-        if batched and _BATCH not in self._graphs:
-            self._graphs[_BATCH] = self._graph(_BATCH)
-        batches = [
-            *(torch.cat([*inputs[i : i + _BATCH]]) for i in range(0, batched, _BATCH)),
-            *inputs[batched:],
+        if len(inputs) >= _BATCH and not self._tried_batches:
+            self._tried_batches = True
+            self._batched = self._checked_batches(torch.cat([*inputs[:_BATCH]]))
+        whole = len(inputs) - len(inputs) % _BATCH if self._batched else 0
+        batches = [torch.cat([*inputs[i : i + _BATCH]]) for i in range(0, whole, _BATCH)]
+        outputs = [
+            *(map(self._batched, batches) if self._batched else ()),
+            *map(self._single, inputs[whole:]),
         ]
-        return np.concatenate([self._graphs[len(batch)](batch).cpu().numpy() for batch in batches])
+        return (outputs[0] if len(outputs) == 1 else torch.cat(outputs)).cpu().numpy()
 
-    def _graph(self, batch: int) -> Graphed:
-        example = self._example.repeat(batch, 1, 1, 1)
-        graph = Graphed(frozen(self._network, example), self._device)
-        with torch.jit.optimized_execution(False):  # TorchScript would compile kernels of its own, with NVRTC
-            for _ in range(EAGER_CALLS + 1):
-                graph(example)
+    def _checked_batches(self, batch: Tensor) -> Graphed | None:
+        """A second graph, unless the GPU has no room for it or it disagrees with the first."""
+        try:
+            graph = self._recorded(batch)
+        except torch.OutOfMemoryError:
+            return None
+        together, alone = graph(batch)[-1], self._single(batch[-1:])[0]
+        return graph if same_lanes(together.cpu().numpy(), alone.cpu().numpy()) else None
+
+    def _recorded(self, example: Tensor) -> Graphed:
+        graph = Graphed(self._network, self._device)
+        for _ in range(EAGER_CALLS + 1):
+            graph(example)
         return graph
-
-
-def frozen(network: Network, example: Tensor) -> torch.jit.ScriptModule:
-    """With the batch norms and stage 1's geometry folded into constants."""
-    return torch.jit.freeze(traced(network, example))
 
 
 def resized(crop: Tensor, size: tuple[int, int]) -> Tensor:

@@ -1,6 +1,7 @@
 """The torch module that every runtime runs or converts."""
 
-import warnings
+from contextlib import ExitStack
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -19,9 +20,11 @@ class Network(nn.Module):
         self.model = TPDNet(weights.config.model)
         load_tensors(self.model, weights.tensors, weights.source)
         self.eval().requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        for part in (self.model.backbone, self.model.pyramid, self.model.roi_gather, self.model.reasoner):
-            if half and part is not None:
-                part.half()
+        if half:
+            fold_batch_norms(self, example_input(weights))  # first, as a variance may not fit float16
+            for part in (self.model.backbone, self.model.pyramid, self.model.roi_gather, self.model.reasoner):
+                if part is not None:
+                    part.half()
 
     def forward(self, images: Tensor) -> Tensor:
         last = self.model.refine(self.model.levels(images))[-1]
@@ -37,11 +40,26 @@ def example_input(weights: Weights) -> Tensor:
     return torch.zeros((1, model.input_height, model.input_width, 3), dtype=torch.uint8)
 
 
-def traced(network: Network, example: Tensor) -> torch.jit.ScriptModule:
-    """The network's operations for inputs of this shape."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the tracer's remarks on shapes, which are static here
-        return torch.jit.trace(network, example, check_trace=False, _force_outplace=True)
+def fold_batch_norms(network: nn.Module, example: Tensor) -> None:
+    """Merge each batch norm into the convolution whose output it takes when the network runs."""
+    made_by: dict[Tensor, nn.Conv2d] = {}
+    pairs: dict[str, tuple[nn.Conv2d, nn.BatchNorm2d]] = {}
+
+    def note(name: str, module: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
+        if isinstance(module, nn.Conv2d):
+            made_by[output] = module
+        elif isinstance(module, nn.BatchNorm2d) and inputs[0] in made_by:
+            pairs[name] = made_by[inputs[0]], module
+
+    with ExitStack() as hooks:
+        for name, module in network.named_modules():
+            hooks.enter_context(module.register_forward_hook(partial(note, name)))
+        network(example)
+    for name, (conv, norm) in pairs.items():
+        fused = nn.utils.fuse_conv_bn_eval(conv, norm)
+        conv.weight, conv.bias = fused.weight, fused.bias
+        network.set_submodule(name, nn.Identity())
+    network.requires_grad_(False)
 
 
 def tensors_of(module: nn.Module) -> Arrays:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.preprocess import to_input
+from tpdnet_core.inference.runtimes.cache import cached
 from tpdnet_core.lane import FloatArray, Image
 from tpdnet_core.model.weights import Weights
 
@@ -14,16 +15,38 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
 import openvino as ov
 
-__all__ = ["OpenVinoRuntime", "convert", "graph_of", "ov"]
+__all__ = ["OpenVinoRuntime", "compiled", "convert", "graph_of", "is_int8", "load", "ov"]
+
+
+def load(weights: Weights, threads: int | None, *, int8: bool) -> "OpenVinoRuntime":
+    """Without `int8`, an int8 graph runs in float32. A stored graph is compiled once, and then cached."""
+
+    def compile_graph() -> ov.CompiledModel:
+        return compiled(graph_of(weights) if int8 else _in_float(graph_of(weights)), threads)
+
+    if not weights.graph:
+        return OpenVinoRuntime(compile_graph(), "float32")
+    core, precision = ov.Core(), "int8" if int8 else "float32"
+    processor = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    key = [str([ov.get_version(), processor, _settings(None), precision]).encode(), *weights.graph.values()]
+    content = cached(key, lambda: compile_graph().export_model().getvalue())
+    return OpenVinoRuntime(core.import_model(content, "CPU", _settings(threads)), precision)
+
+
+def is_int8(weights: Weights) -> bool:
+    """Whether the weights hold a calibrated graph."""
+    return "xml" in weights.graph and b'"FakeQuantize"' in weights.graph["xml"].tobytes()
 
 
 def convert(weights: Weights) -> ov.Model:
-    """Trace the torch network for one image."""
-    from tpdnet_core.inference.runtimes.network import Network, example_input, traced
+    """The torch network, for one image."""
+    import torch
+
+    from tpdnet_core.inference.runtimes.network import Network, example_input
 
     example = example_input(weights)
-    network = traced(Network(weights), example)
-    return ov.convert_model(network, example_input=example, input=[(list(example.shape), ov.Type.u8)])
+    program = torch.export.export(Network(weights), (example,))
+    return ov.convert_model(program, input=[(list(example.shape), ov.Type.u8)])
 
 
 def graph_of(weights: Weights) -> ov.Model:
@@ -39,21 +62,37 @@ def graph_of(weights: Weights) -> ov.Model:
         ) from None
 
 
-class OpenVinoRuntime:
-    """Float operations run in float32 on every processor: one step of bfloat16 is 3 px."""
+def compiled(graph: ov.Model, threads: int | None = None) -> ov.CompiledModel:
+    """For this processor."""
+    return ov.Core().compile_model(graph, "CPU", _settings(threads))
 
-    def __init__(self, graph: ov.Model, threads: int | None = None) -> None:
-        settings = {
-            "PERFORMANCE_HINT": "LATENCY",
-            "INFERENCE_PRECISION_HINT": "f32",
-            "INFERENCE_NUM_THREADS": threads or 0,
-            "ENABLE_CPU_PINNING": False,
-        }
-        self._request = ov.Core().compile_model(graph, "CPU", settings).create_infer_request()
-        _, height, width, _ = graph.input().shape
+
+def _settings(threads: int | None) -> dict[str, object]:
+    """Float operations run in float32 on every processor: one step of bfloat16 is 3 px."""
+    return {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": threads or 0,
+        "ENABLE_CPU_PINNING": False,
+    }
+
+
+def _in_float(graph: ov.Model) -> ov.Model:
+    """Without the operations that round features to int8. The kernels keep their rounded values."""
+    for operation in graph.get_ops():
+        if operation.get_type_name() == "FakeQuantize":
+            operation.output(0).replace(operation.input_value(0))
+    return graph
+
+
+class OpenVinoRuntime:
+    """Runs a compiled graph, one image at a time."""
+
+    def __init__(self, model: ov.CompiledModel, precision: str) -> None:
+        self._request = model.create_infer_request()
+        _, height, width, _ = model.input().shape
         self._size = width, height
-        int8 = any(op.get_type_name() == "FakeQuantize" for op in graph.get_ops())
-        self.description = f"OpenVINO on the CPU, {'int8' if int8 else 'float32'}"
+        self.description = f"OpenVINO on the CPU, {precision}"
 
     def resize(self, crop: Image) -> Image:
         return to_input(crop, self._size)

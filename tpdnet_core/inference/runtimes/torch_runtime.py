@@ -12,6 +12,8 @@ from tpdnet_core.model.weights import Weights
 
 
 class TorchRuntime:
+    """On the CPU, or on a GPU whose graph was refused."""
+
     def __init__(self, weights: Weights, device: str = "cpu") -> None:
         self._device, self._size = torch.device(device), weights.config.model.size
         self._network = Network(weights).to(self._device)

@@ -1,6 +1,7 @@
 """The GPU path. Its arithmetic also runs on a CPU; only the graphs need a GPU."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,8 +11,9 @@ import torch
 from tpdnet_core import LaneDetector, TpdnetError
 from tpdnet_core.export.agreement import agreement
 from tpdnet_core.inference.preprocess import to_input
-from tpdnet_core.inference.runtimes.cuda_runtime import frozen, resized
-from tpdnet_core.inference.runtimes.network import Network, example_input
+from tpdnet_core.inference.runtimes.cuda_runtime import resized
+from tpdnet_core.inference.runtimes.network import Network
+from tpdnet_core.inference.runtimes.reference import PROBE, same_lanes
 from tpdnet_core.model.weights import Weights
 from tpdnet_core.synthetic.dataset import render_random
 
@@ -31,17 +33,26 @@ def test_resizing_in_torch_equals_opencvs(seed):
     assert np.abs(ours.astype(int) - to_input(crop, (160, 96))).max() <= 1
 
 
-def test_the_frozen_network_in_half_precision_agrees_with_float32(roads):
+def test_the_folded_network_in_half_precision_agrees_with_float32(roads):
     weights = Weights.read()
     image = torch.from_numpy(to_input(roads[0], weights.config.model.size))[None]
-    exact, half = (
-        Network(weights)(image)[0],
-        frozen(Network(weights, half=True), example_input(weights))(image)[0],
-    )
+    exact, half = Network(weights)(image)[0], Network(weights, half=True)(image)[0]
     sure = exact[exact[:, 0] > 0.6]
     assert len(sure) > 1
     assert half.dtype == torch.float32
     assert (sure[:, None] - half).abs().mean(dim=2).amin(dim=1).max() < 1 / 800
+
+
+def test_a_variance_too_large_for_float16_keeps_its_channel():
+    weights = Weights.read()
+    gains = {"conv_stem.weight": 1e3, "bn1.running_mean": 1e3, "bn1.running_var": 1e6}  # the same function
+    scaled = {f"backbone.{name}": gain * weights.tensors[f"backbone.{name}"] for name, gain in gains.items()}
+    assert scaled["backbone.bn1.running_var"].max() > np.finfo(np.float16).max
+    weights = replace(weights, tensors=weights.tensors | scaled)
+    image = torch.from_numpy(to_input(cv2.imread(str(PROBE)), weights.config.model.size))[None]
+    half = Network(weights, half=True)
+    assert same_lanes(half(image)[0].numpy(), Network(weights)(image)[0].numpy())
+    assert not any(isinstance(module, torch.nn.BatchNorm2d) for module in half.modules())
 
 
 def test_a_gpu_that_is_not_there_is_an_error():
