@@ -28,7 +28,8 @@ def main(
     """
     from tpdnet_core.data.labels import open_labels
     from tpdnet_core.training.ablation import ablate
-    from tpdnet_core.training.loop import Trainer, start_processes
+    from tpdnet_core.training.loop import Trainer
+    from tpdnet_core.training.machine import start_processes
 
     if training.weights:
         raise TpdnetError(
@@ -42,7 +43,7 @@ def main(
     sources = training.sources(settings(()))
     scored = sources.validation[0] if split == "val" else open_labels(training.data[0], "test")
     accelerator = start_processes(training.device)
-    trainer = Trainer(sources, accelerator, training.imagenet, training.workers)
+    trainer = Trainer(sources, accelerator, training.imagenet, training.workers, training.graphs)
     variants = {name: overrides for part in study for name, overrides in STUDIES[part].items()}
     results = ablate(trainer, settings, variants, seeds, scored, training.out)
     if accelerator.is_main_process:

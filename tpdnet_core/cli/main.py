@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     name = parser.parse_args(argv[:1] or ["--help"]).command
     # What these two say of a bad file, our own error says with the file's name.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    warnings.filterwarnings("ignore", module=r"PIL\.")
+    warnings.filterwarnings("ignore", "Image size|Truncated File Read|.*corrupt EXIF", module=r"PIL\.")
     # As an exception, SIGTERM removes the unfinished files on its way out.
     former_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

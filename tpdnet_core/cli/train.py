@@ -11,10 +11,11 @@ def main(training: tyro.conf.OmitArgPrefixes[TrainingOptions]) -> None:
     config = training.settings(start)
     sources = training.sources(config)
 
-    from tpdnet_core.training.loop import Trainer, start_processes
+    from tpdnet_core.training.loop import Trainer
+    from tpdnet_core.training.machine import start_processes
 
     accelerator = start_processes(training.device)
-    folder = Trainer(sources, accelerator, start, training.workers).train(
+    folder = Trainer(sources, accelerator, start, training.workers, training.graphs).train(
         config, training.out, training.resume
     )
     accelerator.print(f"Best weights: {folder.best}")

@@ -40,7 +40,9 @@ class TrainingOptions(LabelOptions):
     resume: bool = False
     """Continue the run in --out, with its own settings. Give its data as before."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """auto: CUDA where there is one."""
+    """auto: CUDA where it works."""
+    graphs: bool = True
+    """On a single GPU, replay each step as a CUDA graph. Switch it off if recording one fails."""
     workers: int | None = None
     """Loader processes. Default: none on a CPU, up to 16 for each GPU."""
 

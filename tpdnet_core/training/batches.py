@@ -22,8 +22,6 @@ from tpdnet_core.training.augment import change_light, move_camera
 from tpdnet_core.training.schedule import Schedule
 from tpdnet_core.training.targets import Target, encode
 
-_LANE_SLOTS = 4
-"""Batches come in few shapes, since each needs a CUDA graph of its own."""
 _MASK_STRIDE = 8
 _MASK_OVERSAMPLING = 4
 
@@ -54,11 +52,13 @@ class TrainingBatches(torch.utils.data.Dataset[Batch | TpdnetError]):
         config: Config,
         rank: int = 0,
         processes: int = 1,
+        slots: int = 1,
     ) -> None:
+        """Each image's lanes are padded to a multiple of `slots`."""
         size = config.train.batch_size
         if size % processes:
             raise TpdnetError(f"train.batch_size: {size} cannot be shared evenly among {processes} processes")
-        self._sources, self._config = sources, config
+        self._sources, self._config, self._slots = sources, config, slots
         self._schedule = Schedule([len(source) for source in sources], weights, config.train.seed)
         self._share = range(rank * size // processes, (rank + 1) * size // processes)
 
@@ -66,7 +66,7 @@ class TrainingBatches(torch.utils.data.Dataset[Batch | TpdnetError]):
         """An error is returned, as one raised in a loader's worker would arrive wrapped in a traceback."""
         first = step * self._config.train.batch_size
         try:
-            return collate([self._example(first + i) for i in self._share], _LANE_SLOTS)
+            return collate([self._example(first + i) for i in self._share], self._slots)
         except TpdnetError as error:
             return error
 

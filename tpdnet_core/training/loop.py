@@ -3,13 +3,11 @@
 import math
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
-from typing import Literal
 
 import cv2
 import torch
-from accelerate import Accelerator, InitProcessGroupKwargs
+from accelerate import Accelerator
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
@@ -17,10 +15,11 @@ from tpdnet_core.config import Config, TrainConfig
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import refuse_existing
 from tpdnet_core.inference.detector import LaneDetector
+from tpdnet_core.inference.runtimes.torch_runtime import TorchRuntime
 from tpdnet_core.model.tpdnet import TPDNet
 from tpdnet_core.model.weights import Weights
-from tpdnet_core.parallel import MAX_WORKERS
 from tpdnet_core.training.batches import TrainingBatches
+from tpdnet_core.training.machine import loader_workers
 from tpdnet_core.training.monitor import Monitor
 from tpdnet_core.training.run_folder import RunFolder
 from tpdnet_core.training.sources import Sources
@@ -28,18 +27,8 @@ from tpdnet_core.training.start import starting_model
 from tpdnet_core.training.state import TrainingState, learning_rate
 from tpdnet_core.training.step import NonFiniteLoss, Step, StepResult
 
-_VALIDATION_TIMEOUT = timedelta(hours=3)
-"""How long the other processes wait while the first one validates."""
-
-
-def start_processes(device: Literal["auto", "cpu", "cuda"]) -> Accelerator:
-    """Join the process group that torchrun describes, if there is one."""
-    if device == "cuda" and not torch.cuda.is_available():
-        raise TpdnetError("device cuda: torch sees no CUDA device")
-    on_cpu = device == "cpu" or not torch.cuda.is_available()
-    group = InitProcessGroupKwargs(backend=None, timeout=_VALIDATION_TIMEOUT)
-    torch.backends.cudnn.benchmark = True
-    return Accelerator(cpu=on_cpu, kwargs_handlers=[group])
+_GRAPH_LANE_SLOTS = 16
+"""Above the lanes of any benchmark's frame, so that one CUDA graph serves a whole run."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +41,8 @@ class Trainer:
     """As `starting_model` takes it."""
     workers: int | None
     """Loader processes. None: none on a CPU, and a share of the cores for each GPU."""
+    graphs: bool = True
+    """On a single GPU, replay each step as a CUDA graph."""
 
     def train(self, config: Config, out: Path, resume: bool) -> RunFolder:
         """Train to the end of the configured run."""
@@ -59,9 +50,9 @@ class Trainer:
         if not resume:
             refuse_existing(out)
         folder = RunFolder(out, sources.fingerprint())
-        batches = TrainingBatches(
-            sources.train, sources.mix, config, accelerator.process_index, accelerator.num_processes
-        )
+        share = accelerator.process_index, accelerator.num_processes
+        slots = _GRAPH_LANE_SLOTS if self._graphed else 1
+        batches = TrainingBatches(sources.train, sources.mix, config, *share, slots=slots)
         torch.manual_seed(config.train.seed)
         model = TPDNet(config.model) if resume else starting_model(config.model, self.start)
         if accelerator.num_processes > 1 and self._on_gpu:
@@ -80,11 +71,17 @@ class Trainer:
         ):
             self._run(state, batches, folder, monitor)
         accelerator.wait_for_everyone()
+        accelerator.free_memory()  # It would keep every model of an ablation.
         return folder
 
     def detector(self, weights: Weights | Path) -> LaneDetector:
-        """On this process's device."""
-        return LaneDetector.load(weights, str(self.accelerator.device) if self._on_gpu else "torch")
+        """In eager torch on this process's device, so that it takes neither a stream nor a pool of memory."""
+        weights = weights if isinstance(weights, Weights) else Weights.read(weights)
+        return LaneDetector(weights.config, TorchRuntime(weights, str(self.accelerator.device)))
+
+    @property
+    def _graphed(self) -> bool:
+        return self.graphs and self._on_gpu and self.accelerator.num_processes == 1
 
     @property
     def _on_gpu(self) -> bool:
@@ -96,7 +93,7 @@ class Trainer:
         config, progress, accelerator = state.config.train, state.progress, self.accelerator
         steps = config.steps or math.ceil(config.epochs * self.sources.frames / config.batch_size)
         validation_steps = _validation_steps(config, steps)
-        step = Step(state, accelerator)
+        step = Step(state, accelerator, self._graphed)
         held_out, precision = (
             sum(map(len, self.sources.validation)),
             "bfloat16" if step.bfloat16 else "float32",
@@ -105,7 +102,9 @@ class Trainer:
             f"Training on {self.sources.frames} frames, validating on {held_out}; "
             f"{accelerator.num_processes} x {accelerator.device.type}, {precision}"
         )
-        loader = self._loader(batches, range(progress.step, steps))
+        if monitor and progress.step in validation_steps:  # The earlier run may have ended in this one.
+            self._validate(state, monitor, folder)
+        loader = self._loader(batches, range(progress.step, steps), state.config)
         unread: list[StepResult] = []
         with tqdm(
             loader,
@@ -123,19 +122,23 @@ class Trainer:
                 while len(unread) > (0 if saving else 1):  # a step behind, so that a GPU always has work
                     loss = _read(unread.pop(0), monitor, folder)
                     bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+                if monitor and saving:
+                    folder.save(state)  # first, so that a validation that fails costs no step
                 if monitor and progress.step in validation_steps:
                     f1 = self._validate(state, monitor, folder)
                     bar.write(f"step {progress.step}: validation F1 {100 * f1:.2f}")
-                if monitor and saving:
-                    folder.save(state)
 
-    def _loader(self, batches: TrainingBatches, steps: range) -> DataLoader:
-        workers = min(MAX_WORKERS, cv2.getNumberOfCPUs() // torch.cuda.device_count()) if self._on_gpu else 0
+    def _loader(self, batches: TrainingBatches, steps: range, config: Config) -> DataLoader:
+        workers = self.workers
+        if workers is None:
+            images = config.train.batch_size // self.accelerator.num_processes
+            # Three bytes a pixel, and less than one more for the labels.
+            workers = loader_workers(4 * images * math.prod(config.model.size)) if self._on_gpu else 0
         return DataLoader(
             batches,
             batch_size=None,
             sampler=steps,
-            num_workers=workers if self.workers is None else self.workers,
+            num_workers=workers,
             pin_memory=self._on_gpu,
             worker_init_fn=_use_one_thread,
         )
@@ -146,6 +149,7 @@ class Trainer:
         if progress.best_f1 is None or f1 >= progress.best_f1:
             progress.best_f1 = f1
             weights.write(folder.best)
+            folder.save(state)
         return f1
 
 

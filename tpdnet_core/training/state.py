@@ -84,6 +84,7 @@ class TrainingState:
                 [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
                 for model in (self.averaged, self.model)
             )
+            # Private, as no public call updates many tensors in one kernel by a weight that is a tensor.
             torch._foreach_add_(
                 averaged, torch._foreach_mul(torch._foreach_sub(current, averaged), 1 - decay)
             )

@@ -49,9 +49,9 @@ class StepResult:
 
 
 class Step:
-    """Moves the state on by one batch. On a single GPU all of that is one CUDA graph."""
+    """Moves the state on by one batch. With `graphed`, all of that is one CUDA graph."""
 
-    def __init__(self, state: TrainingState, accelerator: Accelerator) -> None:
+    def __init__(self, state: TrainingState, accelerator: Accelerator, graphed: bool = False) -> None:
         config, device = state.config, accelerator.device
         self._state, self._accelerator = state, accelerator
         self._model = accelerator.prepare(state.model)
@@ -60,7 +60,6 @@ class Step:
         precision = config.train.precision
         self.bfloat16 = precision == "bfloat16" or (precision == "auto" and _has_bfloat16(device))
         self._on_gpu = device.type == "cuda"
-        graphed = self._on_gpu and accelerator.num_processes == 1
         self._run: Callable[..., Tensor] = Graphed(self._learn, device) if graphed else self._learn
 
     def __call__(self, batch: Batch, rate: float) -> StepResult:
@@ -91,4 +90,5 @@ class Step:
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
+    # Private, as no public call tells this in torch 2.6, the oldest that is supported.
     return torch.cpu._is_avx512_bf16_supported()

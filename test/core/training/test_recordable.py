@@ -35,8 +35,8 @@ class Operations(TorchDispatchMode):
 def test_steps_on_other_frames_at_other_rates_are_the_same_operations(preset, roads):
     tiny = ["model.input_width=64", "model.input_height=64", "train.batch_size=2", "train.precision=float32"]
     config, sources = load_config([preset], tiny), Sources.open([roads])
-    batches = TrainingBatches(sources.train, sources.mix, config)
-    alike = [batch for batch in map(batches.__getitem__, range(12)) if batch.truth.xs.shape[1] == 4]
+    batches = TrainingBatches(sources.train, sources.mix, config, slots=16)
+    alike = [batches[number] for number in range(3)]
     step = Step(TrainingState(TPDNet(config.model), config, torch.device("cpu")), Accelerator(cpu=True))
     step(alike[0], 1e-4)
     recordings = []
