@@ -7,6 +7,11 @@ IN_ENV := source scripts/env.sh &&
 
 .PHONY: demo test build
 
+# The demo stays on this machine, which only Fast DDS and Cyclone DDS can be told to do.
+ifeq ($(filter rmw_fastrtps% rmw_cyclonedds%,$(RMW_IMPLEMENTATION)),)
+unexport RMW_IMPLEMENTATION
+endif
+
 # INPUT travels in the environment, unexpanded, so that any file name is safe.
 unexport INPUT
 demo: export TPDNET_DEMO_INPUT := $(value INPUT)

@@ -49,7 +49,10 @@ Use a shell like the earlier one, or start again: rm -r .venv build install"
 fi
 if [ -z "$made_for" ]; then # also where .venv was made by hand, and so does not see the system's packages
     options=()
-    [ "$ros" = sourced ] && options=(--system-site-packages)
+    # The system's packages hold a sourced ROS, and on a Jetson the only torch that can use its GPU.
+    if [ "$ros" = sourced ] || { [ "$ros" = none ] && "$PYTHON" -c 'import torch' 2>/dev/null; }; then
+        options=(--system-site-packages)
+    fi
     "$PYTHON" -m venv "${options[@]}" .venv ||
         fail "cannot create .venv. On Ubuntu or Debian: sudo apt install python3-venv"
 fi

@@ -18,6 +18,10 @@ IS_SOURCED = all(find_spec(name) for name in ("rclpy", "tf2_msgs", "tpdnet_ros",
 collect_ignore = [
     file for file in HERE.rglob("test_*.py") if (file.name == "test_unsourced.py") == IS_SOURCED
 ]
+if IS_SOURCED:
+    from tpdnet_ros.replay.sandbox import prefer_confinable_middleware
+
+    prefer_confinable_middleware()
 
 
 @pytest.fixture(scope="session")

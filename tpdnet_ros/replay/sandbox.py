@@ -17,21 +17,42 @@ from ament_index_python.packages import get_package_prefix, get_package_share_pa
 from tpdnet_core.errors import TpdnetError
 
 _WAYS_OUT = (
-    "ROS_STATIC_PEERS",
-    "ROS_DISCOVERY_SERVER",
-    "ROS_LOCALHOST_ONLY",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    *("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_SUPER_CLIENT", "ROS_LOCALHOST_ONLY", "ROS2_EASY_MODE"),
+    *("FASTRTPS_", "FASTDDS_", "RMW_FASTRTPS_", "CYCLONEDDS_", "ZENOH_"),
 )
+"""How the variables begin by which a middleware could be told of other machines."""
+_CONFINABLE = ("rmw_fastrtps", "rmw_cyclonedds")
+"""Others ignore ROS's range of discovery. Zenoh talks through a router, which may lead anywhere."""
 _PROFILE_SHARED_MEMORY_BYTES = 256 << 20
 """The profile takes 64 MB for each process, which is all that a container has by default."""
+
+
+def prefer_confinable_middleware() -> None:
+    """Go back to ROS's default unless the chosen one can be confined. Importing rclpy fixes the choice."""
+    if not os.environ.get("RMW_IMPLEMENTATION", "").startswith(_CONFINABLE):
+        os.environ.pop("RMW_IMPLEMENTATION", None)
+
+
+def _middleware() -> str:
+    from rclpy.utilities import get_rmw_implementation_identifier
+
+    return str(get_rmw_implementation_identifier())
 
 
 @contextmanager
 def private_network(*, large_images: bool) -> Iterator[None]:
     """ROS contexts and processes that start in the block stay on this machine, in a domain of their own."""
     earlier = dict(os.environ)
-    for name in _WAYS_OUT:
-        os.environ.pop(name, None)
+    prefer_confinable_middleware()
+    if not (middleware := _middleware()).startswith(_CONFINABLE):
+        os.environ.update(earlier)
+        raise TpdnetError(
+            f"{middleware} cannot be kept on this machine; set RMW_IMPLEMENTATION=rmw_fastrtps_cpp"
+        )
+    for name in earlier:
+        if name.startswith(_WAYS_OUT):
+            del os.environ[name]
+    os.environ["SKIP_DEFAULT_XML_FILE"] = "1"  # Fast DDS would read a profile from the working folder.
     taken = os.environ.get("ROS_DOMAIN_ID")
     os.environ["ROS_DOMAIN_ID"] = random.SystemRandom().choice(
         [str(n) for n in range(20, 100) if str(n) != taken]
@@ -41,7 +62,9 @@ def private_network(*, large_images: bool) -> Iterator[None]:
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     if large_images and shutil.disk_usage("/dev/shm").free > _PROFILE_SHARED_MEMORY_BYTES:
         profile = get_package_share_path("tpdnet_ros") / "config" / "fastdds_large_images.xml"
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile)
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = str(
+            profile
+        )
     with TemporaryDirectory(prefix="tpdnet-log-") as logs:
         os.environ["ROS_LOG_DIR"] = logs
         try:
