@@ -15,6 +15,8 @@ from tpdnet_core.synthetic.noise import either_sign, log_uniform, pick
 SIGHT_M = 260.0
 """Nothing is drawn farther ahead."""
 BEHIND_M = 40.0
+TIGHT_RADIUS_M = 50.0
+"""Tighter bends are drawn with more care, which takes longer."""
 MAX_TURN_RAD = 1.1
 """A bend straightens out here, so that x grows along the whole stretch."""
 
@@ -69,6 +71,14 @@ class Course:
         phase = rate * s_m + self.hill_phase_rad
         z = self.hill_m * (np.sin(phase + rate * ahead) - np.sin(phase) - rate * ahead * np.cos(phase))
         return Stretch(s_m + ahead, path.real, path.imag, z, heading)
+
+
+def random_bend(rng: Generator, least_radius_m: float, greatest_radius_m: float) -> Course:
+    """A level bend that is steady, or that begins or ends in sight."""
+    bend_per_m = either_sign(rng) / log_uniform(rng, least_radius_m, greatest_radius_m)
+    swinging = rng.uniform(0, 0.7) * (rng.random() < 0.6)
+    length_m = rng.uniform(3, 8) / abs(bend_per_m)
+    return Course(bend_per_m * (1 - swinging), bend_per_m * swinging, length_m, rng.uniform(0, 2 * np.pi))
 
 
 def random_course(rng: Generator, least_radius_m: float) -> Course:

@@ -118,6 +118,25 @@ def check_size(width: int, height: int) -> None:
         )
 
 
+def random_robot_camera(
+    rng: Generator, width: int, height: int, fov_range_deg: tuple[float, float], horizons: tuple[float, float]
+) -> tuple[Camera, Mounting]:
+    """A camera that is pitched down until its horizon lies in that range, of the height from the top."""
+    camera = Camera.pinhole(width, height, rng.uniform(*fov_range_deg))
+    pitch_rad = min(np.arctan((0.5 - rng.uniform(*horizons)) * height / camera.fy), np.radians(42))
+    roll_rad, yaw_rad = rng.normal(0, (0.02, 0.03)).tolist()
+    return _with_lens(rng, camera), Mounting(rng.uniform(1.1, 2.4), roll_rad, pitch_rad, yaw_rad)
+
+
+def _with_lens(rng: Generator, camera: Camera) -> Camera:
+    """The wider a lens, the likelier its barrel distortion."""
+    if rng.random() > np.degrees(2 * np.arctan(camera.width / 2 / camera.fx)) / 200:
+        return camera
+    corner = np.hypot(camera.width / 2, max(camera.cy, camera.height - camera.cy)) / camera.fx
+    k1 = -rng.uniform(0.03, 0.17) / corner**2
+    return replace(camera, lens=Lens((k1, 0.6 * k1**2)))
+
+
 def random_camera(rng: Generator, width: int, height: int) -> tuple[Camera, Mounting]:
     """A camera whose horizon lies within HORIZON_RANGE, by pitch and by cropping."""
     fov_deg = rng.triangular(FOV_RANGE_DEG[0], 68, FOV_RANGE_DEG[1])
@@ -128,11 +147,7 @@ def random_camera(rng: Generator, width: int, height: int) -> tuple[Camera, Moun
     horizon = max(min(horizon, 1 - camera.fy * height_m / 12 / height), HORIZON_RANGE[0])
     rise_px = camera.cy - horizon * height
     pitch_rad = float(np.clip(np.arctan(rise_px / camera.fy) * rng.uniform(0.4, 1), -0.25, 0.25))
-    camera = replace(camera, cy=horizon * height + camera.fy * np.tan(pitch_rad))
-    if rng.random() < fov_deg / 200:
-        corner = np.hypot(width / 2, max(camera.cy, height - camera.cy)) / camera.fx
-        k1 = -rng.uniform(0.03, 0.17) / corner**2
-        camera = replace(camera, lens=Lens((k1, 0.6 * k1**2)))
+    camera = _with_lens(rng, replace(camera, cy=horizon * height + camera.fy * np.tan(pitch_rad)))
     roll_rad = rng.normal(0, np.radians(1 if rng.random() < 0.8 else 3))
     yaw_rad = rng.normal(0, np.radians(fov_deg) * 0.035)
     return camera, Mounting(height_m, roll_rad, pitch_rad, yaw_rad)

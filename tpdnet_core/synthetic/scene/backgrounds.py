@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from tpdnet_core.data.labels import open_labels
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.geometry import x_extended
+from tpdnet_core.framing import Framing, innermost_pair, straight_line
 from tpdnet_core.lane import Image, Lane
 from tpdnet_core.media.images import read_image
 from tpdnet_core.synthetic.noise import TILE_PX, Map
@@ -51,23 +51,19 @@ class Backgrounds:
 def cut_photo(image: Image, lanes: Sequence[Lane]) -> Photo | None:
     """Split a frame at the row where its ego lines meet. None if they do not."""
     height, width = image.shape[:2]
-    tops, bottoms = np.array([x_extended(lane.points, np.array([0.0, height])) for lane in lanes]).T
-    slopes = (bottoms - tops) / height
-    if not slopes.min() < -0.2 < 0.2 < slopes.max():
+    pair, framing = innermost_pair(lanes), Framing.of_lanes(lanes)
+    if pair is None or framing is None:
         return None
-    left = int(np.where(slopes < 0, slopes, -np.inf).argmax())
-    right = int(np.where(slopes > 0, slopes, np.inf).argmin())
-    horizon = (tops[left] - tops[right]) / (slopes[right] - slopes[left])
-    ahead = tops[left] + slopes[left] * horizon
+    ahead, horizon, _ = framing
     cut = int(min(horizon, *(lane.points[:, 1].min() for lane in lanes)))
     if not (0.2 * height < cut < 0.8 * height and 0.2 * width < ahead < 0.8 * width):
         return None
     scale = SCENERY_WIDTH_PX / width
     scenery: Image = np.asarray(cv2.resize(image[:cut], (SCENERY_WIDTH_PX, max(round(cut * scale), 2))))
 
-    near = max(lanes[left].points[0, 1], lanes[right].points[0, 1]) - 0.06 * height
+    near = max(lane.points[0, 1] for lane in pair) - 0.06 * height
     far = horizon + 0.4 * (near - horizon)
-    inner = np.interp([0.22, 0.78], [0, 1], slopes[[left, right]])
+    inner = np.interp([0.22, 0.78], [0, 1], [straight_line(lane)[1] for lane in pair])
     corners = [(ahead + slope * (y - horizon), y) for y in (far, near) for slope in inner]
     half = TILE_PX // 2
     square = np.array([(0, 0), (half, 0), (0, half), (half, half)], np.float32)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from tpdnet_core.synthetic.course import TIGHT_RADIUS_M, Stretch
 from tpdnet_core.synthetic.noise import TILE_PX, TILES, Map, sample, tile
 from tpdnet_core.synthetic.scene.layout import Layout
 from tpdnet_core.synthetic.scene.panels import Canvas
@@ -12,6 +13,7 @@ from tpdnet_core.synthetic.scene.surface import REACH_M, SMOOTH, STEP_M, Surface
 from tpdnet_core.synthetic.scene.weather import Weather
 from tpdnet_core.synthetic.view import RoadView
 
+_FINE_STEP_M = 0.1
 STREET_LIGHT_SPACING_M = 32.0
 JUNCTION_M = (7.0, 26.0)
 """The crossing street lies this far beyond the stop line."""
@@ -58,8 +60,27 @@ def trace_ground(view: RoadView, smear_m: float) -> Ground:
     forward = aside * sin
     s_m += forward
     t_m = aside * cos - half_bend * np.minimum(forward * forward, 400)
+    if np.abs(np.diff(heading)).max() > 1 / TIGHT_RADIUS_M:
+        s_m, t_m = _around_bend(stretch, range_m + x_m, bearing * range_m + y_m, s_m)
     cover = np.clip((view.crest_slope - slope) * view.focal_px + 0.5, 0, 1)
     return Ground(top, cover, range_m, bearing, s_m, t_m, _step(s_m) + smear_m, _step(t_m))
+
+
+def _around_bend(stretch: Stretch, x_m: Map, y_m: Map, s_m: Map) -> tuple[Map, Map]:
+    """s and t of local points, by Newton's method on the reference line's circles of curvature."""
+    fine_s_m = np.arange(stretch.s_m[0], stretch.s_m[-1], _FINE_STEP_M)
+    heading = stretch.heading_rad
+    along = (stretch.x_m, stretch.y_m, np.sin(heading), np.cos(heading), np.gradient(heading))
+    tables = [np.interp(fine_s_m, stretch.s_m, values).astype(np.float32) for values in along]
+    x_m, y_m = x_m.astype(np.float32), y_m.astype(np.float32)
+    for _ in range(2):
+        index = np.clip((s_m - float(fine_s_m[0])) * (1 / _FINE_STEP_M), 0, len(fine_s_m) - 1).astype(np.intp)
+        line_x_m, line_y_m, sin, cos, bend = (table.take(index) for table in tables)
+        dx, dy, bend = x_m - line_x_m, y_m - line_y_m, bend + np.float32(1e-7)
+        forward, aside = dx * cos + dy * sin, dy * cos - dx * sin
+        s_m = fine_s_m.astype(np.float32).take(index) + np.arctan2(bend * forward, 1 - bend * aside) / bend
+    radial = np.sqrt(np.square(bend * forward) + np.square(1 - bend * aside))
+    return s_m, (2 * aside - bend * (forward * forward + aside * aside)) / (1 + radial)
 
 
 def _step(values: Map) -> Map:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from tpdnet_core.lane import LaneType
+from tpdnet_core.lane import LaneColour, LaneType
 from tpdnet_core.synthetic.noise import either_sign, log_uniform, pick, tinted
 
 Setting = Literal["highway", "city", "country"]
@@ -22,10 +22,12 @@ LINE_TYPES: dict[Style, LaneType] = {
     "solid and dashed": LaneType.UNKNOWN,
 }
 DASH_AND_PERIOD_M: dict[Setting, dict[tuple[float, float], float]] = {
-    "highway": {(3, 12): 3, (3.7, 14.6): 2, (6, 15): 3, (6, 18): 1, (2, 9): 1, (4, 10): 1, (1, 4): 0.5},
-    "city": {(2, 6): 5, (6, 15): 2, (3, 9): 2, (4, 10): 1, (1, 2.5): 0.7, (4, 6): 0.5},
-    "country": {(3, 12): 3, (4, 12): 2, (3, 9): 2, (6, 9): 1, (2, 6): 1},
+    "highway": {(3, 12): 3, (3.7, 14.6): 2, (6, 15): 3, (6, 18): 1, (2, 9): 1, (4, 10): 1, (1, 4): 0.5}
+    | {(3, 18): 1, (1.5, 12): 0.7},
+    "city": {(2, 6): 5, (6, 15): 2, (3, 9): 2, (4, 10): 1, (1, 2.5): 0.7, (4, 6): 0.5, (2, 12): 1},
+    "country": {(3, 12): 3, (4, 12): 2, (3, 9): 2, (6, 9): 1, (2, 6): 1, (1.5, 12): 1},
 }
+UNMARKED_SHARE: dict[Setting, float] = {"highway": 0.0, "city": 0.15, "country": 0.15}
 LANE_COUNTS: dict[Setting, dict[int, float]] = {
     "highway": {1: 0.6, 2: 3.5, 3: 4.5, 4: 1.6, 5: 0.6, 6: 0.2, 7: 0.1},
     "city": {1: 0.6, 2: 3, 3: 4.5, 4: 1.6, 5: 0.4},
@@ -54,6 +56,7 @@ class Line:
     end_m: float = np.inf
     branches: bool = False
     """It leaves with the layout's branch."""
+    colour: LaneColour = LaneColour.WHITE
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,8 @@ class Layout:
     branch: Branch | None = None
     junction_m: float = np.inf
     """s of the stop line at which all lines end."""
+    bays: bool = False
+    """The two outer lanes are rows of parking bays."""
 
     @property
     def centres_m(self) -> NDArray:
@@ -113,7 +118,7 @@ def painted_lines(
     dash_m, period_m = pick(rng, DASH_AND_PERIOD_M[setting])
     width_m, phase_m = rng.uniform(0.1, 0.19), rng.uniform(0, period_m)
     white = tinted(rng, rng.uniform(200, 250), 0.015)
-    amber = np.array([rng.uniform(30, 125), rng.uniform(165, 200), rng.uniform(210, 245)])
+    amber = np.array([rng.uniform(30, 140), rng.uniform(165, 205), rng.uniform(210, 245)])
     in_step, studs, black_tails = (rng.random(3) < (0.5, 0.25, 0.06)).tolist()
     return tuple(
         Line(
@@ -127,6 +132,7 @@ def painted_lines(
             wear=wear * rng.uniform(0.6, 1),
             studs=studs or style == "dots",
             black_tails=black_tails and style == "dashed",
+            colour=LaneColour.YELLOW if index == yellow else LaneColour.WHITE,
         )
         for index, (t_m, style) in enumerate(zip(borders_m, styles, strict=True))
     )
@@ -134,7 +140,8 @@ def painted_lines(
 
 def random_layout(rng: Generator, setting: Setting) -> Layout:
     """A road with 0 to 8 lines."""
-    lanes = pick(rng, LANE_COUNTS[setting])
+    unmarked = rng.random() < UNMARKED_SHARE[setting]
+    lanes = pick(rng, {1: 3, 2: 6, 3: 1} if unmarked else LANE_COUNTS[setting])
     two_way = lanes > 1 and rng.random() < {"highway": 0.0, "city": 0.35, "country": 0.9}[setting]
     oncoming = lanes // 2 if two_way else 0
     own = int(rng.integers(oncoming, lanes)) if rng.random() < 0.65 else max(lanes // 2, oncoming)
@@ -158,9 +165,9 @@ def random_layout(rng: Generator, setting: Setting) -> Layout:
             rng, setting, borders[-2:-1], [pick(rng, {"dashed": 2, "solid": 1})], 0, wear
         )[0]
         lines = (*lines[:-2], replace(bus_lane, width_m=0.22, dash_m=4, period_m=8), lines[-1])
-    if rng.random() < {"highway": 0.0, "city": 0.18, "country": 0.2}[setting]:
-        lines = lines[:-1] if not two_way else lines[1:-1]
-    if setting != "highway" and rng.random() < 0.04:
+    if rng.random() < {"highway": 0.0, "city": 0.25, "country": 0.25}[setting]:
+        lines = lines[1:-1] if two_way or rng.random() < 0.3 else lines[:-1]
+    if unmarked:
         lines = ()
 
     layout = Layout(setting, borders, lines, oncoming)
@@ -171,6 +178,12 @@ def random_layout(rng: Generator, setting: Setting) -> Layout:
     if len(lines) == len(borders) <= 6 and not two_way and rng.random() < 0.16:
         return _with_branch(rng, layout)
     return layout
+
+
+def car_park(rng: Generator) -> Layout:
+    """Wide tarmac without lines. The vehicle is in an aisle between the outermost "lanes", which are bays."""
+    half_m, aside_m = rng.uniform(3, 5), rng.uniform(-1.5, 1.5)
+    return Layout("city", aside_m + np.array([half_m + 5, half_m, -half_m, -half_m - 5]), (), bays=True)
 
 
 def _with_branch(rng: Generator, layout: Layout) -> Layout:

@@ -98,6 +98,9 @@ def random_markings(rng: Generator, layout: Layout, surface: Surface, length_m: 
         yield laid(kind, s_m, rng.uniform(max(right, -6) + 1, min(left, 6) - 1), SIZES_M[kind])
 
     variant = int(rng.integers(VARIANTS))
+    if layout.bays and rng.random() < 0.7:
+        for s_m in np.arange(rng.uniform(0, 2.5), 50, 2.5):
+            yield from (laid("bar", s_m, t_m, (4.6, 0.12), variant) for t_m in layout.centres_m[[0, -1]])
     crossings = [rng.uniform(4, 45)] if city and rng.random() < 0.06 else []
     if np.isfinite(layout.junction_m):
         yield laid("bar", layout.junction_m, (left + right) / 2, (left - right, 0.4))

@@ -21,6 +21,7 @@ BARRIERS: dict[Setting, dict[str, float]] = {
     "city": {"concrete": 1, "rail": 0.7, "fence": 3.5, "kerb": 5, "none": 0.3},
     "country": {"concrete": 0.4, "rail": 2, "fence": 0.3, "kerb": 0.5, "none": 6},
 }
+UNMARKED_BARRIERS: dict[Setting, dict[str, float]] = BARRIERS | {"city": {"kerb": 6, "none": 3, "fence": 1}}
 BARRIER_HEIGHTS_M = {"concrete": 0.9, "rail": 0.75, "fence": 1.0, "kerb": 0.17}
 
 
@@ -35,6 +36,8 @@ class Roadside:
     length_m: float
     scenery: Image | None = None
     """The photograph behind the road. It is left some room, and lends its texture to banks and hedges."""
+    section_m: float = SECTION_M
+    """Barriers are straight for this long. Tight bends need less."""
 
     def tunnel(self) -> list[Panel]:
         """Walls with a painted band, and a ceiling with strips of light."""
@@ -59,7 +62,7 @@ class Roadside:
         rng, setting = self.rng, self.layout.setting
         panels: list[Panel] = []
         for side in (1, -1):
-            kind = pick(rng, BARRIERS[setting])
+            kind = pick(rng, BARRIERS[setting] if self.layout.lines else UNMARKED_BARRIERS[setting])
             if kind != "none":
                 panels += self._barrier(side, kind)
             beyond_m = rng.uniform(12, 17) if side > 0 and self.surface.divided else 0.0
@@ -110,8 +113,8 @@ class Roadside:
         self, side: int, sprite: Sprite, layer: Layer, foot_m: float, lean_m: float, height_m: float
     ) -> Iterator[Panel]:
         lean = side * lean_m
-        for near in np.arange(-self.rng.uniform(0, SECTION_M), self.length_m - 30, SECTION_M).tolist():
-            far = near + SECTION_M
+        for near in np.arange(-self.rng.uniform(0, SECTION_M), self.length_m - 30, self.section_m).tolist():
+            far = near + self.section_m
             if not self._in_junction(near, far):
                 near_t, far_t = self._t_m(side, near, foot_m), self._t_m(side, far, foot_m)
                 top = [(near, near_t + lean, height_m), (far, far_t + lean, height_m)]
@@ -120,7 +123,7 @@ class Roadside:
                 )
 
     def _barrier(self, side: int, kind: str) -> Iterator[Panel]:
-        height_m = BARRIER_HEIGHTS_M[kind] * self.rng.uniform(0.85, 1.3)
+        height_m = BARRIER_HEIGHTS_M[kind] * self.rng.uniform(0.4 if kind == "kerb" else 0.85, 1.3)
         lean_m = 0.2 if kind in ("concrete", "kerb") else 0.0
         return self._ribbon(side, art.barrier(kind, self._variant()), Layer.BARRIER, 0, lean_m, height_m)
 

@@ -34,7 +34,7 @@ class Surface:
     profile: NDArray[np.uint8]
     """(BLUR_LEVELS, n, 4): BGR and roughness at each t from -REACH_M to REACH_M."""
     kerbs_m: dict[int, float]
-    """t of the end of the tarmac on the left (+1) and on the right (-1)."""
+    """t of the end of the tarmac on the left (+1) and on the right (-1). Empty: the ground has no end."""
     divided: bool
     """Another carriageway lies beyond the left kerb."""
     tile: int
@@ -77,10 +77,21 @@ def random_surface(rng: Generator, layout: Layout, photo: Map | None = None) -> 
         elif city:
             paving = tinted(rng, pick(rng, {(135, 138, 142): 3, (105, 112, 140): 1}), 0.03)
             start = kerb + side * (rng.uniform(1, 3) if rng.random() < 0.35 else 0)
-            fill(start, side * REACH_M, paving * rng.uniform(0.7, 1.2), 120)
+            fill(start, start + side * pick(rng, {REACH_M: 1, 2.2: 1}), paving * rng.uniform(0.55, 1.2), 120)
         elif rng.random() < 0.6:
             gravel = tinted(rng, (115, 128, 138), 0.04) * rng.uniform(0.7, 1.3)
             fill(kerb, kerb + side * rng.uniform(0.3, 1.8), gravel, 190)
+        if city and rng.random() < 0.7:  # A gutter and a pale kerbstone, which look much like paint.
+            stone = tinted(rng, rng.uniform(110, 200), 0.02)
+            fill(kerb, kerb + side * rng.uniform(0.1, 0.3), stone)
+            if rng.random() < 0.5:
+                fill(
+                    kerb - side * rng.uniform(0.15, 0.45),
+                    kerb,
+                    (road + stone) / 2 * rng.uniform(0.7, 1.1),
+                    150,
+                )
+            fill(kerb - side * rng.uniform(0.02, 0.08), kerb, road * rng.uniform(0.4, 0.9))
 
     for left, right in zip(layout.borders_m, layout.borders_m[1:], strict=False):
         if rng.random() < 0.2:
@@ -90,9 +101,8 @@ def random_surface(rng: Generator, layout: Layout, photo: Map | None = None) -> 
             fill(left, right, tinted(rng, pick(rng, {(80, 85, 150): 1, (100, 130, 75): 1}), 0.05))
     colours[:, :3] *= _traffic_marks(rng, layout, t, concrete)[:, None]
 
-    levels = [cv2.blur(colours[None].astype(np.float32), (2**n | 1, 1)) for n in range(BLUR_LEVELS)]
     return Surface(
-        profile=np.clip(np.vstack(levels), 0, 255).astype(np.uint8),
+        profile=profile_of(colours),
         kerbs_m=kerbs,
         divided=divided,
         tile=int(rng.integers(TILES)),
@@ -102,6 +112,12 @@ def random_surface(rng: Generator, layout: Layout, photo: Map | None = None) -> 
         slab_m=rng.uniform(4, 6) * concrete,
         photo=photo,
     )
+
+
+def profile_of(colours: NDArray) -> NDArray[np.uint8]:
+    """A Surface's `profile`, from its sharp (n, 4) level."""
+    levels = [cv2.blur(colours[None].astype(np.float32), (2**n | 1, 1)) for n in range(BLUR_LEVELS)]
+    return np.clip(np.vstack(levels), 0, 255).astype(np.uint8)
 
 
 def _traffic_marks(rng: Generator, layout: Layout, t: NDArray, concrete: bool) -> NDArray:

@@ -189,10 +189,19 @@ def random_traffic(rng: Generator, layout: Layout, surface: Surface, ego_t_m: fl
     ]
     if surface.divided:
         rows += [(surface.kerbs_m[1] + t, True, Layer.ROADSIDE, gap_m + 30) for t in (4.5, 8)]
-    if layout.setting == "city" and layout.borders_m[-1] - surface.kerbs_m[-1] > 2 and rng.random() < 0.5:
-        rows.append((surface.kerbs_m[-1] + 1, False, Layer.TRAFFIC, 4.0))
+    if layout.bays:
+        rows = [
+            (t + aside, False, Layer.TRAFFIC, 5.0) for t in layout.centres_m[[0, -1]] for aside in (-1, 1)
+        ]
+    for side, kerb_m in surface.kerbs_m.items():
+        room_m = side * (
+            kerb_m - (layout.borders_m[0 if side > 0 else -1] if layout.lines else ego_t_m + side)
+        )
+        if layout.setting == "city" and room_m > 2 and rng.random() < 0.5:
+            parked_m = kerb_m - side * rng.uniform(0, 1)
+            rows.append((parked_m, rng.random() < 0.3, Layer.TRAFFIC, pick(rng, {3.0: 1, 12.0: 1})))
     for t_m, oncoming, layer, mean_gap_m in rows:
-        s_m = (7.0 if abs(t_m - ego_t_m) < 2.6 else -1.0) + rng.exponential(mean_gap_m)
+        s_m = (5.0 if abs(t_m - ego_t_m) < 2.2 else -1.0) + rng.exponential(mean_gap_m)
         for _ in range(4):
             if s_m > 110:
                 break

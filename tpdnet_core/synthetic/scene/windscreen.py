@@ -1,4 +1,4 @@
-"""What lies between the road and the sensor: the bonnet, reflections, glare and rain."""
+"""What lies between the road and the sensor: a bonnet, reflections, glare and rain."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tpdnet_core.synthetic.noise import Map, log_uniform, patch, pick, tinted
+from tpdnet_core.synthetic.noise import Map, log_uniform, patch, tinted
+from tpdnet_core.synthetic.scene.bonnet import Bonnet, random_bonnet
 from tpdnet_core.synthetic.scene.panels import Canvas, blend
 from tpdnet_core.synthetic.scene.sketch import Sketch
-from tpdnet_core.synthetic.scene.vehicles import PAINTS
 from tpdnet_core.synthetic.scene.weather import Weather
 
 WIDTH_PX, HEIGHT_PX = 160, 96
@@ -22,14 +22,13 @@ class Windscreen:
 
     glass: Canvas
     """Is stretched over the whole frame."""
-    bonnet: Canvas | None
-    """Is the frame's lowest rows."""
+    bonnet: Bonnet | None
     water: Map | None
     """Where it is 1, the view through the glass is smeared."""
 
     @property
     def bonnet_px(self) -> int:
-        return 0 if self.bonnet is None else len(self.bonnet)
+        return 0 if self.bonnet is None else len(self.bonnet.pixels)
 
     def draw(self, frame: Canvas) -> None:
         if self.water is not None:
@@ -38,7 +37,7 @@ class Windscreen:
             water = cv2.resize(self.water, size)
             frame[:] = cv2.blendLinear(cv2.resize(smeared, size), frame, water, 1 - water)
         if self.bonnet is not None:
-            blend(frame[-len(self.bonnet) :], self.bonnet)
+            self.bonnet.draw(frame)
         blend(frame, cv2.resize(self.glass, frame.shape[1::-1]))
 
 
@@ -46,11 +45,13 @@ def random_windscreen(
     rng: Generator, weather: Weather, width: int, height: int, horizon: float
 ) -> Windscreen:
     """`horizon` is its row as a share of the height."""
-    bonnet_px = int(height * (1 - horizon) * rng.uniform(0.08, 0.58 if width > 2 * height else 0.42))
-    has_bonnet = rng.random() < 0.55 and bonnet_px > 3
-    bonnet = _bonnet(rng, weather, width, bonnet_px) if has_bonnet else None
+    bonnet_px = int(height * (1 - max(horizon, 0.2)) * rng.uniform(0.08, 0.7 if height > width else 0.62))
+    has_bonnet = rng.random() < (0.6 if horizon > 0.1 else 0.2) and bonnet_px > 3
+    bonnet = (
+        random_bonnet(rng, weather.upright_gain, weather.haze_bgr, width, bonnet_px) if has_bonnet else None
+    )
     water = np.clip(2 * (patch(rng, HEIGHT_PX, WIDTH_PX, 1.0) - rng.uniform(0.2, 1.5)), 0, 1)
-    return Windscreen(_glass(rng, weather, horizon), bonnet, water if weather.sky == "rain" else None)
+    return Windscreen(_glass(rng, weather, max(horizon, 0)), bonnet, water if weather.sky == "rain" else None)
 
 
 def _glass(rng: Generator, weather: Weather, horizon: float) -> Canvas:
@@ -75,36 +76,3 @@ def _glass(rng: Generator, weather: Weather, horizon: float) -> Canvas:
         hidden = np.maximum(hidden, cv2.blur(wiper.pixels[..., 0], (3, 3)) / 290)
     colour = veil[..., None] * tinted(rng, 1, 0.05)
     return cv2.convertScaleAbs(np.dstack([colour, 255 * np.maximum(hidden, veil / 500)]))
-
-
-def _bonnet(rng: Generator, weather: Weather, width: int, height: int) -> Canvas:
-    """A glossy arc that mirrors the sky, with creases, and often a dashboard below it."""
-    y = np.linspace(0, 1, height, dtype=np.float32)[:, None]
-    x = np.linspace(-1, 1, width, dtype=np.float32) + rng.uniform(-0.25, 0.25)
-    depth = y - rng.uniform(0.1, 0.8) * np.abs(x) ** rng.uniform(2, 3)
-    mirrored = cv2.resize(
-        patch(rng, int(rng.integers(4, 20)), int(rng.integers(16, 90)), 1.5), (width, height)
-    )
-    gloss = np.exp(-3 * np.abs(depth)) * rng.uniform(0.05, 0.4) * (1 + 0.6 * mirrored)
-    crease = np.abs(x) - rng.uniform(0.2, 0.6) - rng.uniform(0.05, 0.3) * y
-    gloss += rng.uniform(0, 0.2) / (1 + (60 * crease) ** 2)
-    shade = 1 + 0.1 * mirrored
-    if rng.random() < 0.3:  # Parked wipers and vents.
-        parts = Sketch(rng, width, height)
-        for start in rng.uniform((0, 0.4), (0.7, 1), (rng.integers(1, 4), 2)):
-            parts.stroke([start, start + rng.uniform((0.15, -0.4), (0.4, 0.2))], 200, max(height // 10, 1))
-        bare = 1 - parts.pixels[..., 0] / np.float32(255)
-        shade, gloss = shade * bare, gloss * bare
-    if rng.random() < 0.5:
-        outside = np.clip((rng.uniform(0.1, 0.7) - depth) * height / 3, 0, 1)
-        shade, gloss = shade * (0.2 + 0.8 * outside), gloss * (0.25 + 0.75 * outside)
-    paint = np.array(pick(rng, PAINTS)) * weather.upright_gain * rng.uniform(0.3, 0.8)
-    cover = np.clip(depth * height / 2, 0, 1)
-    if rng.random() < 0.3:
-        stamp, left = Sketch(rng, width, height), rng.uniform(0, 0.6)
-        stamp.text(left, max(0.95 - 0.014 * width / height, 0), left + rng.uniform(0.2, 0.4), 0.95, 255, 22)
-        gloss += stamp.pixels[..., 0] / np.float32(weather.haze_bgr.max() + 30)
-    channels = [
-        (shade * float(a) + gloss * float(b)) * cover for a, b in zip(paint, weather.haze_bgr, strict=True)
-    ]
-    return cv2.merge([cv2.convertScaleAbs(channel) for channel in (*channels, 255 * cover)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -39,18 +40,24 @@ class Scene:
 
     def render(self, view: RoadView, panels: Sequence[Panel]) -> Image:
         """The camera's image."""
+        return self.render_with_mask(view, panels)[0]
+
+    def render_with_mask(self, view: RoadView, panels: Sequence[Panel]) -> tuple[Image, Image]:
+        """The camera's image, and one channel that is 255 where traffic or the bonnet hides the road."""
         canvas = self.backdrop.draw(view)
         flat = [p for p in panels if p.layer <= Layer.SHADOW and p.s_m < view.s_m + FLAT_SIGHT_M]
         self._draw_ground(canvas, view, flat)
-        for panel, region, pixels in warp_panels([p for p in panels if p.layer > Layer.SHADOW], view):
-            blend(canvas[region], cv2.transform(pixels, self._lighting(panel, view)))
+        for layers in ((Layer.ROADSIDE, Layer.BARRIER), (Layer.TRAFFIC,)):
+            canvas[..., 3] = 0
+            for panel, region, pixels in warp_panels([p for p in panels if p.layer in layers], view):
+                blend(canvas[region], cv2.transform(pixels, self._lighting(panel, view)))
         frame = self.optics.distort(canvas)
         if self.windscreen:
             self.windscreen.draw(frame)
         image = cv2.GaussianBlur(cv2.cvtColor(frame, cv2.COLOR_BGRA2BGR), (3, 3), self.softness_px)
         if self.sharpening:
             image = cv2.addWeighted(image, 1 + self.sharpening, cv2.blur(image, (5, 5)), -self.sharpening, 0)
-        return np.asarray(image)
+        return np.asarray(image), frame[..., 3]
 
     def _draw_ground(self, canvas: Canvas, view: RoadView, panels: Sequence[Panel]) -> None:
         ground = trace_ground(view, self.weather.smear_m)
@@ -83,3 +90,12 @@ class Scene:
         matrix.flat[:15:5] = panel.gain * (1 - haze) * (1 if panel.glows else weather.upright_gain + beam)
         matrix[:3, 3], matrix[3, 3] = weather.haze_bgr * (haze / 255), 1
         return matrix
+
+
+class Shot(NamedTuple):
+    """All that one frame is rendered from."""
+
+    scene: Scene
+    view: RoadView
+    panels: Sequence[Panel]
+    ego_t_m: float
