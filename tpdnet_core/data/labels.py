@@ -105,7 +105,12 @@ class LabelSet(Sequence[Sample]):
         limit_lanes([lane.points for lane in lanes], f"{self.root}/{file}")
         edges_labelled = self.edges_labelled or any(lane.type == LaneType.EDGE for lane in lanes)
         sample = Sample(
-            self.root / entry.image, tuple(lanes), self.partial, annotation.model_labelled, edges_labelled
+            self.root / entry.image,
+            tuple(lanes),
+            self.partial,
+            annotation.model_labelled,
+            edges_labelled,
+            annotation.facts,
         )
         return sample, [replace(problem, file=file) for problem in problems]
 

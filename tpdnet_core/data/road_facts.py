@@ -9,9 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tpdnet_core.framing import Framing
 
-KEY = "road"
-"""At the top level of a LabelMe file."""
-
 _Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
 _Outline = Annotated[list[tuple[_Coordinate, _Coordinate]], Field(min_length=3, max_length=10_000)]
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from tpdnet_core.data.road_facts import RoadFacts
 from tpdnet_core.lane import Lane
 
 
@@ -19,3 +20,4 @@ class Sample:
     """A model drew the lanes, and nobody has marked them as checked."""
     edges_labelled: bool = False
     """The data set labels road edges at all. Elsewhere an edge without a label is no mistake."""
+    facts: RoadFacts | None = None

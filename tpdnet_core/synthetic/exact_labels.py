@@ -72,7 +72,7 @@ def label_edges(scene: Scene, view: RoadView) -> list[Lane]:
 
 
 def framing_of(scene: Scene, view: RoadView) -> Framing:
-    """The vanishing point is that of the road's direction, or the nearest to it in the middle of the image."""
+    """The vanishing point is that of the road's direction, held off the image's sides."""
     camera, canvas = scene.optics.camera, scene.optics.canvas
     x, y = view.vanishing_px(0.0).tolist()
     # A lens is undefined far outside its image, so the pinhole's point is only scaled there.

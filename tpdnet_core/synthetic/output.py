@@ -13,12 +13,13 @@ import yaml
 from tqdm import tqdm
 
 from tpdnet_core.data.formats.labelme import write_labelme
+from tpdnet_core.data.road_facts import RoadFacts
 from tpdnet_core.files import atomic_folder, refuse_existing
 from tpdnet_core.lane import FloatArray, Image, Lane
 from tpdnet_core.media.images import write_image
 from tpdnet_core.media.video import VideoWriter
 from tpdnet_core.parallel import on_all_cores
-from tpdnet_core.synthetic.dataset import ASPECTS, render_random
+from tpdnet_core.synthetic.dataset import ASPECTS, render_frame
 from tpdnet_core.synthetic.drive import Drive, DriveFrame
 from tpdnet_core.synthetic.scene.backgrounds import Backgrounds
 from tpdnet_core.synthetic.view import check_size, intrinsics
@@ -63,12 +64,13 @@ def _write_random(
     out: Path, seed: int, width: int, height: int | None, photos: Backgrounds | None, index: int
 ) -> None:
     path = out / f"seed{seed}_{index // FRAMES_PER_FOLDER:04d}" / f"{index:06d}.jpg"
-    _write_frame(path, *render_random((seed, index), width, height, photos))
+    _write_frame(path, *render_frame((seed, index), width, height, photos))
 
 
-def _write_frame(path: Path, image: Image, lanes: Sequence[Lane]) -> None:
+def _write_frame(path: Path, image: Image, lanes: Sequence[Lane], facts: RoadFacts | None = None) -> None:
     write_image(path, image)
-    write_labelme(path.with_suffix(".json"), path.name, image.shape[1], image.shape[0], lanes)
+    extra = {"tpdnet_road": facts.model_dump()} if facts else None
+    write_labelme(path.with_suffix(".json"), path.name, image.shape[1], image.shape[0], lanes, extra=extra)
 
 
 def _truth(frame: DriveFrame) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tpdnet_core.data.classes import MAX_NAME_LETTERS, Attributes
 from tpdnet_core.data.problem import Problem
+from tpdnet_core.data.road_facts import RoadFacts
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray
 
@@ -71,6 +72,7 @@ class Annotation:
     size: tuple[int, int] | None = None
     """The image's width and height, where the label states them."""
     model_labelled: bool = False
+    facts: RoadFacts | None = None
 
 
 def as_points(values: Sequence[object] | FloatArray, where: object) -> FloatArray:

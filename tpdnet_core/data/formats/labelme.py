@@ -20,6 +20,7 @@ from tpdnet_core.data.formats.annotation import (
 from tpdnet_core.data.formats.reading import parse_frame, read_text
 from tpdnet_core.data.formats.tree import Tree, part_of_file
 from tpdnet_core.data.problem import Problem
+from tpdnet_core.data.road_facts import RoadFacts
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import Lane
@@ -48,6 +49,7 @@ class _LabelMeFile(BaseModel):
     imagePath: str = ""
     imageWidth: int | None = None
     imageHeight: int | None = None
+    tpdnet_road: RoadFacts | None = None
 
 
 def write_labelme(
@@ -118,7 +120,7 @@ def read(root: Path, entry: Entry) -> Annotation:
         points = as_points(shape.points, path) + CORNER_TO_CENTRE_PX
         shapes.append(Shape(points, str(shape.label), KINDS.get(kind, kind), shape.group_id, attributes))
     size = (file.imageWidth, file.imageHeight) if file.imageWidth and file.imageHeight else None
-    return Annotation(shapes, size, (file.flags or {}).get(MODEL_LABELLED, False))
+    return Annotation(shapes, size, (file.flags or {}).get(MODEL_LABELLED, False), file.tpdnet_road)
 
 
 def _parse(path: Path) -> _LabelMeFile:
