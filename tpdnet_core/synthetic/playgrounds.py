@@ -80,7 +80,7 @@ def model_track(rng: Generator, width: int, height: int) -> Shot:
         )
         panels += streak[1:]
     course = random_bend(rng, half_m + 4, 60) if rng.random() < 0.75 else Course()
-    pose = Pose(t_m=rng.uniform(-0.75, 0.75) * half_m, heading_rad=rng.normal(0, 0.22))
+    pose = Pose(t_m=rng.uniform(-0.75, 0.75) * half_m, heading_rad=rng.triangular(-0.55, 0, 0.55))
     return Shot(scene, RoadView(scene.optics.canvas, mounting, course, pose), panels, pose.t_m)
 
 
@@ -110,7 +110,7 @@ def lawn(rng: Generator, width: int, height: int) -> Shot:
         )
         panels.append(Panel(facing(s_m, t_m, *size_m), sprite, Layer.TRAFFIC, s_m))
     course = random_bend(rng, half_m + 3, 40) if rng.random() < 0.7 else Course()
-    pose = Pose(t_m=rng.uniform(-0.7, 0.7) * half_m, heading_rad=np.clip(rng.normal(0, 0.35), -0.8, 0.8))
+    pose = Pose(t_m=rng.uniform(-0.7, 0.7) * half_m, heading_rad=rng.triangular(-0.62, 0, 0.62))
     return Shot(scene, RoadView(scene.optics.canvas, mounting, course, pose), panels, pose.t_m)
 
 
