@@ -37,6 +37,8 @@ class ModelConfig(_Strict):
     offset_knots: Annotated[int, Field(ge=4, le=72)] | None = None
     """Predict the 72 offsets as a cubic spline with this many coefficients, instead of one by one."""
     dropout: Share = 0.1
+    detailed: bool = False
+    """Sample along curves, and also tell where the road is, and each line's existence, paint and evidence."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -51,13 +53,15 @@ class ModelConfig(_Strict):
 
 @dataclass(frozen=True)
 class CropConfig(_Strict):
-    """How much of the top of a frame the network never sees."""
+    """The part of a frame that the network sees."""
 
     top_share: CropShare = 0.0
     top_px_by_height: dict[PositiveInt, NonNegativeInt] = field(default_factory=dict)
     """Source rows to cut, for frames of exactly these heights. It overrides `top_share`."""
     horizon_share: CropShare = 0.1
     """Where calibration gives the horizon, the crop puts it this far down the input."""
+    find_road: bool = False
+    """Look at a window on the road, instead of a fixed crop. It takes effect with `model.detailed`."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,9 @@ class DecodeConfig(_Strict):
     """Measure that gap at right angles to the lane, instead of along the row."""
     max_lanes: PositiveInt | None = None
     type_confidence: Annotated[float, Field(gt=0.5, le=1)] = 0.7
-    """Below this probability the line type is unknown."""
+    """Below this probability a line's type, colour or doubleness is unknown."""
+    std_scale: PositiveFloat = 1.4
+    """From the mean error that the network expects on its training frames to a standard deviation on others."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,10 @@ class DetectorConfig(_Strict):
     model: ModelConfig = field(default_factory=ModelConfig)
     crop: CropConfig = field(default_factory=CropConfig)
     decode: DecodeConfig = field(default_factory=DecodeConfig)
+
+    @property
+    def finds_road(self) -> bool:
+        return self.crop.find_road and self.model.detailed
 
 
 @dataclass(frozen=True)
@@ -96,6 +106,13 @@ class LossConfig(_Strict):
     orthogonality: NonNegativeFloat = 0.01
     """TDH's regulariser."""
     line_type: NonNegativeFloat = 0.5
+    existence: NonNegativeFloat = 3.0
+    """This and the next four belong to `model.detailed`."""
+    paint: NonNegativeFloat = 1.0
+    """Colour, and single or double."""
+    seen: NonNegativeFloat = 1.0
+    error: NonNegativeFloat = 0.3
+    framing: NonNegativeFloat = 2.5
     order_weight: NonNegativeFloat = 1.0
     """Lambda of Eq. 44."""
     order_margin_px: NonNegativeFloat = 5.0
@@ -123,10 +140,12 @@ class AugmentConfig(_Strict):
     """Sideways move of the lanes' far end, as a share of the width: a curve."""
     horizon_share: tuple[CropShare, CropShare] | None = None
     """Stretch the frame so that its lanes end anywhere in this range of heights, from the top."""
+    bonnet: Share = 0.0
+    """Chance of a drawn bonnet."""
     colour: Share = 0.3
     """Strength of the changes of brightness, contrast, hue and saturation."""
     degrade: Share = 0.0
-    """Chance of each of: shadows, a hidden patch, dusk, blur, noise, compression, grey."""
+    """Chance of each of: shadows, a hidden patch, dusk, blur, coarse pixels, noise, compression, grey."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from tpdnet_core.config import LossConfig
 from tpdnet_core.geometry import ROWS
 from tpdnet_core.lane import LaneType
 from tpdnet_core.losses.assignment import Matches, assign, gaps
+from tpdnet_core.losses.details import detail_losses, framing_loss
 from tpdnet_core.losses.focal import ALPHA, focal
 from tpdnet_core.losses.line_iou import line_iou
 from tpdnet_core.losses.orthogonality import orthogonality_loss
@@ -46,6 +47,10 @@ class Criterion:
         last = output.stages[-1]
         terms["orthogonality"] = orthogonality_loss(last.geometry_features, last.class_features)
         terms["segmentation"] = _segmentation_loss(output.segmentation, truth)
+        if output.framing is not None:
+            terms["framing"] = framing_loss(output.framing, truth)
+        if last.details is not None:
+            terms |= detail_losses(last.details, gaps(last, truth), width, truth, _known(last, truth))
         return {name: getattr(self.config, name) * term for name, term in terms.items()}
 
     def _stage(
@@ -83,7 +88,13 @@ def _rating_loss(candidates: Candidates, truth: Truth, width: Tensor) -> Tensor:
     """By now many candidates lie on one lane. Calling only k of them right caps confidence near a half."""
     iou = line_iou(gaps(candidates, truth), width[:, :, None]).amax(dim=1).clamp(min=0)
     loss = F.binary_cross_entropy_with_logits(candidates.margin, iou, reduction="none")
-    return (loss * _known(candidates, truth)).mean(dim=1)
+    weight = _known(candidates, truth).float()
+    if (
+        candidates.details is not None
+    ):  # Where edges have no labels, what looks like one is not held against it.
+        unlabelled = ~truth.edges_labelled[:, None] & (iou == 0)
+        weight = weight * (1 - candidates.details.edge.detach().sigmoid() * unlabelled)
+    return (loss * weight).mean(dim=1)
 
 
 def _focal_loss(candidates: Candidates, truth: Truth, matches: Matches) -> Tensor:
@@ -127,7 +138,7 @@ def _type_loss(candidates: Candidates, truth: Truth, matches: Matches) -> Tensor
     solid, dashed = _matched(candidates.type_logits, matches).log_softmax(dim=-1).unbind(dim=-1)
     types = truth.types[..., None]
     loss = -torch.where(types == LaneType.DASHED, dashed, solid)
-    return mean_per_image(loss, matches.used & (types != LaneType.UNKNOWN))
+    return mean_per_image(loss, matches.used & ((types == LaneType.SOLID) | (types == LaneType.DASHED)))
 
 
 def _segmentation_loss(logits: Tensor, truth: Truth) -> Tensor:

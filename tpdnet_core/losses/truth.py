@@ -10,6 +10,8 @@ from tpdnet_core.model.priors import Lines
 
 TO_PX = REFERENCE_WIDTH_PX - 1
 """From the model's x, 0 to 1, to the pixels in which the paper states its constants."""
+UNKNOWN = -1
+"""In a field that is otherwise 0 or 1: the labels do not tell."""
 
 
 class Truth(NamedTuple):
@@ -31,6 +33,18 @@ class Truth(NamedTuple):
     """(B, H / 8, W / 8): the share of each cell that a lane covers."""
     mask_known: Tensor
     """(B, H / 8, W / 8) bool: the cells whose class the labels tell."""
+    yellow: Tensor
+    """(B, G): 1, 0 or UNKNOWN."""
+    double: Tensor
+    """(B, G): 1, 0 or UNKNOWN."""
+    seen: Tensor
+    """(B, G, N): 1 where the road is in sight, 0 where it is hidden, or UNKNOWN."""
+    edges_labelled: Tensor
+    """(B,) bool."""
+    framing: Tensor
+    """(B, 3), as `RoadFinder` gives it."""
+    framing_known: Tensor
+    """(B, 3) bool."""
 
     @property
     def present(self) -> Tensor:

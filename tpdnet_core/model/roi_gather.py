@@ -37,9 +37,13 @@ class RoiGather(nn.Module):
         samples = F.grid_sample(level.float(), grid.expand(level.shape[0], -1, -1, -1), align_corners=True)
         return self.reduce[stage](samples.to(level.dtype).contiguous(memory_format=torch.channels_last))
 
-    def forward(self, stage: int, level: Tensor, pooled: Tensor) -> Tensor:
-        """(B, M, C) features, from the pooled samples of stages 0..`stage`, joined along the channels."""
-        lanes = self.flatten(self.fuse[stage](pooled).permute(0, 2, 3, 1).flatten(2))
+    def forward(self, stage: int, level: Tensor, pooled: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, M, C) features, and (B, M, S, C) ones for each sample.
+
+        `pooled` holds the samples of stages 0..`stage`, joined along the channels.
+        """
+        along = self.fuse[stage](pooled).permute(0, 2, 3, 1)
+        lanes = self.flatten(along.flatten(2))
         context = F.interpolate(level, _CONTEXT_SIZE).flatten(2)
         weights = (lanes @ context * lanes.shape[-1] ** -0.5).softmax(dim=-1)
-        return lanes + self.dropout(self.gamma * (weights @ context.transpose(1, 2)))
+        return lanes + self.dropout(self.gamma * (weights @ context.transpose(1, 2))), along

@@ -8,6 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tpdnet_core.config import Backbone, ModelConfig
+from tpdnet_core.geometry import ROWS
+from tpdnet_core.model.details import resampling
+from tpdnet_core.model.finder import RoadFinder
 from tpdnet_core.model.fpn import FeaturePyramid
 from tpdnet_core.model.head import Candidates, DecoupledHead
 from tpdnet_core.model.mobilenet import MobileNetV4
@@ -18,6 +21,9 @@ from tpdnet_core.model.roi_gather import RoiGather
 
 CHANNELS = 64
 STAGES = 3
+DETAIL_PARTS = ("finder.", "head.details.", "head.from_bend.")
+"""The tensors that only a detailed model has begin so."""
+_FINDER_STRIDE = 16
 
 _BACKBONES: dict[Backbone, Callable[[], ResNet | MobileNetV4]] = {
     "resnet18": lambda: ResNet(BasicBlock, (2, 2, 2, 2)),
@@ -33,12 +39,15 @@ class Output(NamedTuple):
     stages: list[Candidates]
     segmentation: Tensor
     """(B, 2, H / 8, W / 8) logits: background, lane."""
+    framing: Tensor | None = None
+    """Of a detailed model; see `RoadFinder`."""
 
 
 class TPDNet(nn.Module):
     """Takes (B, H, W, 3) uint8 BGR images of the input size."""
 
     sample_heights: Tensor
+    to_samples: Tensor
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
@@ -48,13 +57,22 @@ class TPDNet(nn.Module):
         self.priors = nn.Parameter(initial_priors(config.priors))
         self.roi_gather = RoiGather(CHANNELS, config.samples, config.lane_taps, STAGES, config.dropout)
         self.reasoner = TopologyReasoner(CHANNELS, config.dropout) if config.reasoner else None
-        self.head = DecoupledHead(CHANNELS, config.aspect, config.offset_knots)
+        self.head = DecoupledHead(
+            CHANNELS, config.aspect, config.offset_knots, config.samples * config.detailed
+        )
+        cells = config.input_height // _FINDER_STRIDE, config.input_width // _FINDER_STRIDE
+        self.finder = RoadFinder(CHANNELS, *cells) if config.detailed else None
         self.segmentation = nn.Conv2d(STAGES * CHANNELS, 2, 1)
         self.register_buffer("sample_heights", torch.linspace(0, 1, config.samples), persistent=False)
+        self.register_buffer("to_samples", resampling(ROWS, config.samples), persistent=False)
 
     def forward(self, images: Tensor) -> Output:
         levels = self.levels(images)
-        return Output(self.refine(levels), self._segment(levels))
+        return Output(self.refine(levels), self._segment(levels), self.framing(levels))
+
+    def framing(self, levels: list[Tensor]) -> Tensor | None:
+        """(B, 3), or None unless the model is detailed."""
+        return None if self.finder is None else self.finder(levels[1])
 
     def levels(self, images: Tensor) -> list[Tensor]:
         """The pyramid, coarsest first."""
@@ -67,21 +85,28 @@ class TPDNet(nn.Module):
         full_precision = torch.autocast(levels[0].device.type, enabled=False)
         pooled: list[Tensor] = []
         stages: list[Candidates] = []
+        bend: Tensor | None = None
         for stage, level in enumerate(levels):
             seen = lines.detach()
             xs = seen.xs(self.sample_heights, self.config.aspect)
+            if bend is not None:
+                with full_precision:
+                    xs = xs + bend @ self.to_samples
             pooled.append(self.roi_gather.pool(stage, level, xs, self.sample_heights))
-            features = self.roi_gather(stage, level, torch.cat(pooled, dim=1))
+            features, along = self.roi_gather(stage, level, torch.cat(pooled, dim=1))
             if self.reasoner is not None:
                 with full_precision:
                     geometry = relative_geometry(seen, seen.xs(self.head.heights, self.config.aspect))
                 features = self.reasoner(features, geometry)
             with full_precision:
-                stages.append(self.head(features.float(), lines))
+                stages.append(self.head(features.float(), lines, along, bend))
             lines = stages[-1].lines.detach()
+            if self.config.detailed:
+                bend = stages[-1].xs.detach() - lines.xs(self.head.heights, self.config.aspect)
             if stage == 0 and self.config.kept_candidates < self.config.priors:
                 best = stages[0].margin.topk(self.config.kept_candidates, dim=1).indices
                 lines, pooled = lines.take(best), [_take_pooled(pooled[0], best)]
+                bend = None if bend is None else bend.gather(1, best[..., None].expand(-1, -1, ROWS))
         return stages
 
     def _segment(self, levels: list[Tensor]) -> Tensor:

@@ -1,47 +1,142 @@
-"""Random changes of camera and of light, for training."""
+"""A labelled frame as the network might get it from another camera, for training."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tpdnet_core.config import AugmentConfig
+from tpdnet_core.config import AugmentConfig, Config
+from tpdnet_core.data.road_facts import RoadFacts
+from tpdnet_core.data.sample import Sample
+from tpdnet_core.framing import Framing
 from tpdnet_core.geometry import ROWS, xs_at
+from tpdnet_core.inference.preprocess import View, oversampling, to_input
 from tpdnet_core.lane import FloatArray, Image, Lane
+from tpdnet_core.synthetic.scene.bonnet import random_bonnet
+from tpdnet_core.training.augment_light import change_light
 
 _GENTLE_CHANCE = 0.3
 """So many frames stay near their own framing, which is the one that the same camera will give again."""
 _STRETCH_LIMITS = (0.45, 1.9)
 _BEND_CHANCE = 0.5
+_FIRST_LOOK_CHANCE = 0.22
+"""So many frames are shown whole, as they are to find the road."""
+_DEEP_BONNET_CHANCE = 0.25
+"""So many windows end well above the road's near end, as one does above a bonnet that labels run over."""
 
 
-def move_camera(
-    image: Image, lanes: Sequence[Lane], size: tuple[int, int], config: AugmentConfig, rng: Generator
-) -> tuple[Image, list[Lane]]:
-    """Warp an image and its lanes to `size`, (width, height), by a random affine map and a bend."""
+@dataclass(frozen=True, eq=False)
+class Augmented:
+    """The image has the input's size. Coordinates are pixels of `view`, which covers it and may be finer."""
+
+    image: Image
+    view: View
+    lanes: list[Lane]
+    hidden: Image | None
+    """One channel, 255 where the road is not in sight. None: the labels do not tell."""
+    framing: Framing | None
+    near_is_known: bool
+
+
+def augment(image: Image, sample: Sample, config: Config, rng: Generator) -> Augmented:
+    """Choose a view as the detector would, then change the camera and the light."""
+    facts, changes = sample.facts or RoadFacts(), config.augment
+    framing = Framing.of_lanes(sample.lanes)
+    if facts.vanishing_point:
+        framing = Framing(*facts.vanishing_point, len(image) - 1)
+    if framing and facts.near_row is not None:
+        framing = framing._replace(near_px=facts.near_row)
+    source = View.of(image, config.crop)
+    if config.finds_road and rng.random() > _FIRST_LOOK_CHANCE:
+        source = View.on_road(
+            image, _misjudged(framing or _rough_framing(image, sample), rng), rng.uniform(0.85, 1.3)
+        )
+        changes = replace(changes, horizon_share=None, zoom=(0.95, 1.1), shift_share=0.02)
+
+    hidden = np.zeros(image.shape[:2], np.uint8)
+    if facts.hidden:
+        cv2.fillPoly(hidden, [np.array(outline, np.int32) for outline in facts.hidden], (255,))
+    scale = oversampling(source.size, config.model.size)
+    view = View(scale * config.model.input_width, scale * config.model.input_height)
+    far_px = min(
+        (lane.points[:, 1].min() for lane in sample.lanes), default=(source.top_px + source.bottom_px) / 2
+    )
+    warp = _Warp.random(source, view, far_px, changes, rng)
+    pixels = to_input(warp.image(cv2.merge([image, hidden]), rng), config.model.size)
+    lanes = [replace(lane, points=warp.points(_dense(lane.points))) for lane in sample.lanes]
+    framing = warp.framing(framing) if framing else None
+
+    on_input = Framing(*np.divide(framing, scale).tolist()) if framing else None
+    bonnet_px = _obstruct(pixels, on_input, changes, rng)
+    if framing and bonnet_px is not None:
+        framing = framing._replace(near_px=scale * bonnet_px)
+    return Augmented(
+        change_light(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR)), changes, rng),
+        view,
+        lanes,
+        None if facts.hidden is None else pixels[..., 3],
+        framing,
+        facts.near_row is not None or bonnet_px is not None,
+    )
+
+
+def _rough_framing(image: Image, sample: Sample) -> Framing:
+    """For a frame whose labels do not give a vanishing point."""
     height, width = image.shape[:2]
-    far_end = float(np.clip(min((lane.points[:, 1].min() / height for lane in lanes), default=0.5), 0, 0.85))
-    unit = _random_map(far_end, size[1] / size[0], config, rng)
-    matrix = (
-        np.diag([size[0] - 1, size[1] - 1, 1]) @ unit @ np.diag([1 / (width - 1), 1 / (height - 1), 1])
-    )[:2]
-    moved = [_dense(lane.points) @ matrix[:, :2].T + matrix[:, 2] for lane in lanes]
-    ys = np.arange(size[1], dtype=np.float32)
-    shift_px = size[0] * _random_bend(ys / size[1], (unit @ (0.5, far_end, 1))[1], config, rng)
+    far_px = min((lane.points[:, 1].min() for lane in sample.lanes), default=0.5 * height)
+    return Framing(width / 2, far_px - 0.1 * (height - far_px), height - 1)
 
-    inverse = cv2.invertAffineTransform(matrix).astype(np.float32)
-    xs = np.arange(size[0], dtype=np.float32)
-    map_x, map_y = (a * xs + (b * ys + c - a * shift_px).astype(np.float32)[:, None] for a, b, c in inverse)
-    border = cv2.BORDER_REPLICATE if rng.random() < 0.5 else cv2.BORDER_CONSTANT
-    fill = (float(rng.integers(0, 160)),) * 3
-    warped = cv2.remap(image, map_x, map_y, cv2.INTER_LINEAR, borderMode=border, borderValue=fill)
-    for points in moved:
-        points[:, 0] += np.interp(points[:, 1], ys, shift_px)
-    return np.asarray(warped), [
-        replace(lane, points=points) for lane, points in zip(lanes, moved, strict=True)
-    ]
+
+def _misjudged(framing: Framing, rng: Generator) -> Framing:
+    depth_px = framing.depth_px * np.exp(rng.normal(0, 0.1))
+    if rng.random() < _DEEP_BONNET_CHANCE:
+        depth_px *= rng.uniform(0.5, 1)
+    ahead_px, horizon_px = (framing[:2] + rng.normal(0, (0.15, 0.06)) * depth_px).tolist()
+    return Framing(ahead_px, horizon_px, framing.horizon_px + depth_px)
+
+
+@dataclass(frozen=True, eq=False)
+class _Warp:
+    """An affine map from source pixels to those of a view, and then a sideways shift of each row."""
+
+    matrix: FloatArray
+    shift_px: FloatArray
+    size: tuple[int, int]
+
+    @classmethod
+    def random(
+        cls, source: View, view: View, far_px: float, config: AugmentConfig, rng: Generator
+    ) -> "_Warp":
+        """`far_px` is the source's row at which the lanes end."""
+        (width, height), (across, down) = view.size, np.abs(source.span_px).tolist()
+        far_end = float(np.clip((far_px - source.top_px) / down, 0, 0.85))
+        unit = _random_map(far_end, height / width, config, rng)
+        to_unit = [[1 / across, 0, -source.left_px / across], [0, 1 / down, -source.top_px / down], [0, 0, 1]]
+        bend = _random_bend(np.arange(height) / height, (unit @ (0.5, far_end, 1))[1], config, rng)
+        return cls((np.diag([width - 1, height - 1, 1]) @ unit @ to_unit)[:2], width * bend, view.size)
+
+    def image(self, pixels: Image, rng: Generator) -> Image:
+        inverse = cv2.invertAffineTransform(self.matrix).astype(np.float32)
+        xs, ys = (np.arange(count, dtype=np.float32) for count in self.size)
+        map_x, map_y = (
+            a * xs + (b * ys + c - a * self.shift_px).astype(np.float32)[:, None] for a, b, c in inverse
+        )
+        border = cv2.BORDER_REPLICATE if rng.random() < 0.5 else cv2.BORDER_CONSTANT
+        fill = (*(float(rng.integers(0, 160)),) * 3, 255.0)
+        return np.asarray(
+            cv2.remap(pixels, map_x, map_y, cv2.INTER_LINEAR, borderMode=border, borderValue=fill)
+        )
+
+    def points(self, points: FloatArray) -> FloatArray:
+        moved = points @ self.matrix[:, :2].T + self.matrix[:, 2]
+        moved[:, 0] += np.interp(moved[:, 1], np.arange(self.size[1]), self.shift_px)
+        return moved
+
+    def framing(self, framing: Framing) -> Framing:
+        """A bend leaves the vanishing point of the near road where it is."""
+        (x, y), (_, near) = np.array([(framing.ahead_px, row, 1) for row in framing[1:]]) @ self.matrix.T
+        return Framing(x, y, near)
 
 
 def _dense(points: FloatArray) -> FloatArray:
@@ -79,71 +174,25 @@ def _random_map(far_end: float, aspect: float, config: AugmentConfig, rng: Gener
     return np.vstack([np.column_stack([linear, offset]), [0, 0, 1]])
 
 
-def change_light(image: Image, config: AugmentConfig, rng: Generator) -> Image:
-    """Change colours, and at times spoil the picture as weather and cheap cameras do."""
-    for spoil in (_shadows, _hide_patch, _dusk):
-        if rng.random() < config.degrade:
-            image = spoil(image, rng)
-    image = _recolour(image, config.colour * rng.random() ** 0.5, rng)
-    for spoil in (_blur, _noise, _compress, _grey):
-        if rng.random() < config.degrade:
-            image = spoil(image, rng)
-    return image
-
-
-def _recolour(image: Image, strength: float, rng: Generator) -> Image:
-    gain, gamma, contrast, saturation = np.exp(
-        strength * rng.uniform((-0.7, -0.5, -0.7, -0.9), (0.3, 0.6, 0.4, 0.6))
-    )
-    levels = (np.linspace(0, 1, 256) ** gamma - 0.45) * contrast + 0.45
-    toned = cv2.LUT(image, np.clip(255 * gain * levels, 0, 255).astype(np.uint8))
-    mixing = saturation * np.eye(3) + (1 - saturation) / 3 + strength * rng.normal(0, 0.04, (3, 3))
-    return np.asarray(cv2.transform(toned, mixing))
-
-
-def _shadows(image: Image, rng: Generator) -> Image:
-    blobs = rng.random((rng.integers(4, 24), rng.integers(3, 12)), dtype=np.float32)
-    field = cv2.resize(blobs, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    light = 1 - rng.uniform(0.3, 0.7) * np.clip((field - 0.55) * rng.uniform(4, 30), 0, 1)
-    return (image * light[..., None]).astype(np.uint8)
-
-
-def _dusk(image: Image, rng: Generator) -> Image:
-    """Dim, veil and tint a frame that is not dark already."""
-    gains = min(1.0, rng.uniform(20, 60) / max(image[::8, ::8].mean(), 1)) * rng.uniform(
-        (0.6, 0.85, 0.9), 1.15
-    )
-    return np.asarray(
-        cv2.transform(image, np.column_stack([np.diag(gains), rng.uniform(0, 25) * gains / gains[1]]))
-    )
-
-
-def _hide_patch(image: Image, rng: Generator) -> Image:
-    """Copy a piece of the upper image over a piece of the lower, as a vehicle would hide it."""
+def _obstruct(image: Image, framing: Framing | None, config: AugmentConfig, rng: Generator) -> float | None:
+    """Hide parts of a BGRA image, in place. Gives the row at which a drawn bonnet begins."""
     height, width = image.shape[:2]
-    h, w = int(height * rng.uniform(0.1, 0.35)), int(width * rng.uniform(0.08, 0.25))
-    from_x, to_x = rng.integers(0, width - w, 2)
-    from_y, to_y = rng.integers(0, height // 6), rng.integers(height // 3, height - h)
-    hidden = image.copy()
-    hidden[to_y : to_y + h, to_x : to_x + w] = image[from_y : from_y + h, from_x : from_x + w] * rng.uniform(
-        0.2, 1
-    )
-    return hidden
-
-
-def _blur(image: Image, rng: Generator) -> Image:
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.3), sigmaY=rng.uniform(0.4, 1.1)))
-
-
-def _noise(image: Image, rng: Generator) -> Image:
-    noise = rng.standard_normal(image.shape, dtype=np.float32) * rng.uniform(2, 10)
-    return np.clip(image + noise, 0, 255).astype(np.uint8)
-
-
-def _compress(image: Image, rng: Generator) -> Image:
-    _, encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(30, 85))])
-    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
-
-
-def _grey(image: Image, rng: Generator) -> Image:
-    return np.asarray(cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR))
+    if rng.random() < config.degrade:  # A piece of the upper image stands where a vehicle might.
+        h, w = int(height * rng.uniform(0.1, 0.35)), int(width * rng.uniform(0.08, 0.25))
+        from_x, to_x = rng.integers(0, width - w, 2)
+        from_y, to_y = rng.integers(0, height // 6), rng.integers(height // 4, height - h)
+        piece = image[from_y : from_y + h, from_x : from_x + w] * rng.uniform(0.2, 1)
+        piece[..., 3] = 255
+        image[to_y : to_y + h, to_x : to_x + w] = piece
+    if framing is None or rng.random() >= config.bonnet:
+        return None
+    near_px = min(framing.near_px, height)
+    road_px = near_px - max(framing.horizon_px, 0)
+    # In a window on the road, little of the bonnet is left.
+    rows = int(height - near_px + road_px * rng.uniform(0.05, 0.2 if road_px > 0.7 * height else 0.55))
+    if not 3 < rows < 0.75 * height:
+        return None
+    sky_bgr = np.percentile(image[: height // 4 : 4, ::8, :3], 80, axis=(0, 1))
+    bonnet = random_bonnet(rng, sky_bgr / 220, sky_bgr, width, rows)
+    bonnet.draw(image)
+    return height - 1 - bonnet.hidden_rows

@@ -13,12 +13,12 @@ from tpdnet_core.config import Config
 from tpdnet_core.data.labels import LabelSet
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.geometry import ROWS
-from tpdnet_core.inference.preprocess import View, oversampling, to_input
-from tpdnet_core.lane import Image
+from tpdnet_core.inference.preprocess import View, is_grey
+from tpdnet_core.lane import Image, LaneColour, LaneType
 from tpdnet_core.losses.truth import Truth
 from tpdnet_core.media.images import read_image
 from tpdnet_core.model.priors import Lines
-from tpdnet_core.training.augment import change_light, move_camera
+from tpdnet_core.training.augment import Augmented, augment
 from tpdnet_core.training.schedule import Schedule
 from tpdnet_core.training.targets import Target, encode
 
@@ -34,6 +34,9 @@ class Example:
     targets: list[Target]
     partial: bool
     name: str
+    edges_labelled: bool = False
+    framing: tuple[float, ...] = (0, 0, 0)
+    framing_known: tuple[bool, ...] = (False, False, False)
 
 
 class Batch(NamedTuple):
@@ -74,16 +77,25 @@ class TrainingBatches(torch.utils.data.Dataset[Batch | TpdnetError]):
         config, model = self._config, self._config.model
         source, index = self._schedule[draw]
         sample = self._sources[source][index]
-        image = read_image(sample.image_path)
-        top_px = View.of(image, config.crop).top_px
-        lanes = [replace(lane, points=lane.points - (0, top_px)) for lane in sample.lanes]
-
         rng = np.random.default_rng([config.train.seed, draw])
-        scale = oversampling((image.shape[1], image.shape[0] - top_px), model.size)
-        view = View(scale * model.input_width, scale * model.input_height)
-        image, lanes = move_camera(image[top_px:], lanes, (view.width, view.height), config.augment, rng)
-        image = change_light(to_input(image, model.size), config.augment, rng)
-        return Example(image, encode(lanes, view, model.aspect), sample.partial, str(sample.image_path))
+        frame = augment(read_image(sample.image_path), sample, config, rng)
+        lanes = [lane for lane in frame.lanes if model.detailed or lane.type != LaneType.EDGE]
+        if is_grey(frame.image):
+            lanes = [replace(lane, colour=LaneColour.UNKNOWN) for lane in lanes]
+        targets = encode(lanes, frame.view, model.aspect, frame.hidden)
+        name = str(sample.image_path)
+        return Example(
+            frame.image, targets, sample.partial, name, sample.edges_labelled, *_unit_framing(frame)
+        )
+
+
+def _unit_framing(frame: Augmented) -> tuple[tuple[float, ...], tuple[bool, ...]]:
+    """As `RoadFinder` gives it, and which parts are known. The network cannot see past the view's bottom."""
+    if frame.framing is None:
+        return (0, 0, 0), (False, False, False)
+    ahead_px, horizon_px, near_px = frame.framing
+    (x, horizon), (_, near) = frame.view.to_unit(np.array([(ahead_px, horizon_px), (0, near_px)])).tolist()
+    return (x, horizon, max(near, 0)), (True, True, frame.near_is_known)
 
 
 def collate(examples: Sequence[Example], slots: int = 1) -> Batch:
@@ -108,6 +120,12 @@ def collate(examples: Sequence[Example], slots: int = 1) -> Batch:
         partial=torch.tensor([example.partial for example in examples]),
         mask=torch.from_numpy(np.stack(masks)),
         mask_known=torch.from_numpy(np.stack(known)),
+        yellow=padded("yellow", np.float32),
+        double=padded("double", np.float32),
+        seen=padded("seen", np.float32, ROWS),
+        edges_labelled=torch.tensor([example.edges_labelled for example in examples]),
+        framing=torch.tensor([example.framing for example in examples], dtype=torch.float32),
+        framing_known=torch.tensor([example.framing_known for example in examples]),
     )
     images = torch.from_numpy(np.stack([example.image for example in examples]))
     return Batch(images, truth, [example.name for example in examples])
@@ -122,8 +140,9 @@ def _masks(example: Example) -> tuple[np.ndarray, np.ndarray]:
             view.to_pixels(np.column_stack([target.xs, np.linspace(0, 1, ROWS)])[target.labelled])
         ).astype(np.int32)
         for target in example.targets
+        if target.type != LaneType.EDGE
     ]
-    canvas = np.zeros((view.height, view.width), np.uint8)
+    canvas = np.zeros(view.size[::-1], np.uint8)
     cv2.polylines(canvas, lines, False, (255,), _MASK_OVERSAMPLING - 1)
     mask = cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
     if not example.partial:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from tpdnet_core.config import Backbone, ModelConfig
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.inference.runtimes.network import load_tensors
-from tpdnet_core.model.tpdnet import TPDNet
+from tpdnet_core.inference.runtimes.network import load_tensors, tensors_of
+from tpdnet_core.model.tpdnet import DETAIL_PARTS, TPDNet
 from tpdnet_core.model.weights import Weights, opened_tensors
 
 IMAGENET: dict[Backbone, str] = {
@@ -21,7 +21,9 @@ def starting_model(config: ModelConfig, start: Weights | Path | None) -> TPDNet:
     """From trained weights, from a safetensors file of ImageNet weights, or (None) from the hub's."""
     model = TPDNet(config)
     if isinstance(start, Weights):
-        load_tensors(model, start.tensors, start.source)
+        fresh = tensors_of(model) if config.detailed and not start.config.model.detailed else {}
+        added = {name: tensor for name, tensor in fresh.items() if name.startswith(DETAIL_PARTS)}
+        load_tensors(model, added | start.tensors, start.source)
         return model
     path = start or _download(IMAGENET[config.backbone])
     with opened_tensors(path) as file:

@@ -16,6 +16,8 @@ from tpdnet_core.model.tpdnet import TPDNet
 from tpdnet_core.model.weights import Arrays, Weights, write_tensors
 from tpdnet_core.training.muon import Muon
 
+_OUTPUT_LAYERS = ("head.to_", "head.details.to_", "finder.to_", "segmentation")
+
 
 def learning_rate(config: TrainConfig, step: int, steps: int) -> float:
     """A linear warm-up, times a cosine that ends at 0."""
@@ -29,7 +31,7 @@ def _optimizers(model: TPDNet, config: TrainConfig) -> list[torch.optim.Optimize
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
             matrix = parameter.ndim > 1 and name != "priors"  # decay would drag the priors into a corner
-            hidden = matrix and parameter.shape[1] > 1 and not name.startswith(("head.to_", "segmentation"))
+            hidden = matrix and parameter.shape[1] > 1 and not name.startswith(_OUTPUT_LAYERS)
             share = config.backbone_rate_share if name.startswith("backbone") else 1.0
             groups[hidden and config.optimizer == "muon", config.weight_decay * matrix, share].append(
                 parameter
