@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from tpdnet_core.inference.decode import Proposals, decode
+from tpdnet_core.inference.decode import decode
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.inference.pipeline import LanePipeline
 from tpdnet_core.inference.preprocess import View
+from tpdnet_core.inference.proposals import Proposals
 from tpdnet_core.inference.runtimes.runtime import Runtime
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.encodings import decode_message

@@ -1,54 +1,92 @@
 """From the last stage's candidates to lanes: threshold, Line-IoU NMS and points (Eq. 58-59)."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from tpdnet_core.config import DecodeConfig
-from tpdnet_core.errors import TpdnetError
 from tpdnet_core.geometry import REFERENCE_WIDTH_PX, ROWS, left_to_right
 from tpdnet_core.inference.preprocess import View
-from tpdnet_core.lane import FloatArray, Lane, LaneType
+from tpdnet_core.inference.proposals import ProposalDetails, Proposals
+from tpdnet_core.lane import Evidence, FloatArray, Lane, LaneColour, LaneType
 
 _ROW = np.arange(ROWS)
-
-
-class Proposals(NamedTuple):
-    """One image's M candidates, in unit coordinates."""
-
-    confidence: FloatArray
-    dashed: FloatArray
-    """Probability of a dashed line, against a solid one."""
-    start: FloatArray
-    """Height of the near end."""
-    end: FloatArray
-    """Height of the far end."""
-    xs: FloatArray
-    """(M, N)."""
-
-    @classmethod
-    def unpack(cls, packed: FloatArray) -> "Proposals":
-        """From the (M, 4 + N) array that every runtime returns, in the order of the fields."""
-        return cls(packed[:, 0], packed[:, 1], packed[:, 2], packed[:, 3], packed[:, 4:])
+_FAINTEST = 0.1
+"""A detailed model's candidates count from here up at any threshold, which so never changes a lane."""
+_VOTE_POWER = 6
+_SURE_OF_EDGE = 0.5
 
 
 def decode(proposals: Proposals, view: View, config: DecodeConfig, aspect: float) -> list[Lane]:
-    """Lanes in source pixels, left to right. `aspect` is the input's height over its width."""
-    if not all(np.isfinite(field).all() for field in proposals):
-        raise TpdnetError("the network's output is not finite")
-    ranked = np.argsort(-proposals.confidence, kind="stable")
-    ranked = ranked[proposals.confidence[ranked] >= config.confidence]
-    confidence, dashed, start, end, xs = (field[ranked] for field in proposals)
+    """Lanes in source pixels, left to right. `aspect` is the input's height over its width.
+
+    A detailed model's confidence says only that a line exists. Its best placed candidates give the course.
+    """
+    confidence, dashed, start, end, xs, details = proposals
+    least = min(config.confidence, _FAINTEST) if details else config.confidence
+    ranked = np.argsort(-(details.quality if details else confidence), kind="stable")
+    ranked = ranked[confidence[ranked] >= least]
     end_row = np.minimum(end, 1) * (ROWS - 1)
     rows = _rows(xs, np.round(start * (ROWS - 1)), end_row)
-    lanes = []
-    for i in _suppress(xs, rows, config, aspect):
-        kind = LaneType.DASHED if dashed[i] > 0.5 else LaneType.SOLID
-        sure = max(dashed[i], 1 - dashed[i]) >= config.type_confidence
-        points = view.to_pixels(_points(xs[i], rows[i], float(end_row[i])))
-        lanes.append(Lane(points, float(confidence[i]), kind if sure else LaneType.UNKNOWN))
+    lanes: list[Lane] = []
+    for places in _clusters(xs[ranked], rows[ranked], config, aspect):
+        cluster, best = ranked[places], ranked[places[0]]
+        if confidence[cluster].max() < config.confidence or len(lanes) == config.max_lanes:
+            continue
+        if details:
+            lanes.append(_voted(proposals, details, cluster, rows, view, config))
+        else:
+            points = view.to_pixels(_points(xs[best], rows[best], float(end_row[best])))
+            lanes.append(Lane(points, float(confidence[best]), _type(dashed[best], config)))
     return left_to_right(lanes)
+
+
+def _voted(
+    proposals: Proposals,
+    details: ProposalDetails,
+    cluster: np.ndarray,
+    rows: np.ndarray,
+    view: View,
+    config: DecodeConfig,
+) -> Lane:
+    """The mean of a line's candidates, on the rows of the best one."""
+    best = cluster[0]
+    weights = (details.quality[cluster].astype(float) + 1e-6) ** _VOTE_POWER
+    weights /= weights.sum()
+    xs = (weights @ proposals.xs[cluster]).clip(0, 1)
+    points = _points(xs, rows[best], min(float(proposals.end[best]), 1) * (ROWS - 1))
+    dashed, edge, yellow, double = (
+        float(weights @ field[cluster])
+        for field in (proposals.dashed, details.edge, details.yellow, details.double)
+    )
+    std_px = config.std_scale * view.span_px[0] * (weights @ details.error[cluster])
+    ys = view.bottom_px - 1 + view.span_px[1] / (ROWS - 1) * _ROW[rows[best]]
+    evidence = Evidence(
+        ys[::-1], (weights @ details.seen[cluster])[rows[best]][::-1], std_px[rows[best]][::-1]
+    )
+    confidence = float(proposals.confidence[cluster].max())
+    if edge > _SURE_OF_EDGE:
+        return Lane(view.to_pixels(points), confidence, LaneType.EDGE, evidence=evidence)
+    colour = {True: LaneColour.YELLOW, False: LaneColour.WHITE, None: LaneColour.UNKNOWN}[
+        _sure(yellow, config)
+    ]
+    kind = _type(dashed, config)
+    return Lane(
+        view.to_pixels(points),
+        confidence,
+        kind,
+        colour=colour,
+        double=_sure(double, config),
+        evidence=evidence,
+    )
+
+
+def _sure(probability: float, config: DecodeConfig) -> bool | None:
+    return bool(probability > 0.5) if max(probability, 1 - probability) >= config.type_confidence else None
+
+
+def _type(dashed: float, config: DecodeConfig) -> LaneType:
+    return {True: LaneType.DASHED, False: LaneType.SOLID, None: LaneType.UNKNOWN}[_sure(dashed, config)]
 
 
 def _rows(xs: FloatArray, start_row: FloatArray, end_row: FloatArray) -> np.ndarray:
@@ -59,19 +97,20 @@ def _rows(xs: FloatArray, start_row: FloatArray, end_row: FloatArray) -> np.ndar
     return inside & (last_cut < _ROW) & (end_row[:, None] + 1e-3 >= _ROW)
 
 
-def _suppress(xs: FloatArray, rows: np.ndarray, config: DecodeConfig, aspect: float) -> list[int]:
-    """Greedy NMS over candidates that are sorted best first."""
+def _clusters(xs: FloatArray, rows: np.ndarray, config: DecodeConfig, aspect: float) -> list[np.ndarray]:
+    """Greedy NMS over candidates that are sorted best first: each one kept, then those that it suppresses."""
     limit = config.nms_gap_px / (REFERENCE_WIDTH_PX - 1)
     slope = np.gradient(xs, axis=1) * ((ROWS - 1) / aspect) if config.nms_across_lane else np.zeros_like(xs)
     across = 1 / np.sqrt(1 + slope * slope)
     alive = rows.sum(axis=1) >= 2
-    kept: list[int] = []
-    while alive.any() and len(kept) != config.max_lanes:
+    clusters = []
+    while alive.any():
         best = int(alive.argmax())
-        kept.append(best)
         excess = (np.abs(xs - xs[best]) * across[best] - limit) * rows
-        alive &= excess @ rows[best] >= 0
-    return kept
+        near = alive & (excess @ rows[best] < 0)
+        clusters.append(np.flatnonzero(near))
+        alive &= ~near
+    return clusters
 
 
 def _points(xs: FloatArray, rows: np.ndarray, end_row: float) -> FloatArray:

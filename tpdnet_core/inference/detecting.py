@@ -3,8 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
+from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.inference.frame_calibration import FrameCalibration
+from tpdnet_core.inference.steady_view import SteadyView
 from tpdnet_core.lane import Image, Lane
 
 Detector = Callable[[Image, float | None], list[Lane]]
@@ -35,8 +38,13 @@ class DetectedFrame:
 class DetectingStage:
     """Calls the detector on one camera's frames, in their order, and keeps the time."""
 
-    def __init__(self, detector: Detector) -> None:
+    def __init__(self, detector: Detector, learns_view: bool) -> None:
+        """Without `learns_view`, each frame is searched afresh, as it is by any other function."""
         self._detector = detector
+        # A subclass has a `__call__` of its own, which a SteadyView would pass by.
+        finds_road = learns_view and type(detector) is LaneDetector and detector.config.finds_road
+        self._road_finder = cast(LaneDetector, detector) if finds_road else None
+        self._steady_view: SteadyView | None = None
         self._size = (0, 0)
         self.reset()
 
@@ -51,7 +59,9 @@ class DetectingStage:
         restarted = size != self._size or not 0 <= step_s <= MAX_STEP_S
         # Stamps stand still where a driver leaves them zero, or where simulated time is paused.
         step_s = _NOMINAL_STEP_S if restarted or not step_s else max(step_s, _MIN_STEP_S)
-        lanes = self._detector(image, calibration.horizon_px)
-        self._stamp_s, self._size = stamp_s, size
+        steady_view = SteadyView(self._road_finder) if restarted and self._road_finder else self._steady_view
+        horizon_px = calibration.horizon_px
+        lanes = steady_view(image, step_s, horizon_px) if steady_view else self._detector(image, horizon_px)
+        self._stamp_s, self._size, self._steady_view = stamp_s, size, steady_view
         self._time_s = 0.0 if restarted else self._time_s + step_s
         return DetectedFrame(image, calibration, lanes, restarted, step_s, self._time_s)

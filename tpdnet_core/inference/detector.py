@@ -2,19 +2,32 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from tpdnet_core.config import DetectorConfig
 from tpdnet_core.errors import TpdnetError, about
-from tpdnet_core.inference.decode import Proposals, decode
-from tpdnet_core.inference.preprocess import View
 from tpdnet_core.inference.runtimes.loading import load_runtime
 from tpdnet_core.inference.runtimes.runtime import Runtime
-from tpdnet_core.lane import Image, Lane
+from tpdnet_core.framing import Framing
+from tpdnet_core.inference.carry_on import carried_on
+from tpdnet_core.inference.decode import decode
+from tpdnet_core.inference.preprocess import View, is_grey
+from tpdnet_core.inference.proposals import Proposals
+from tpdnet_core.lane import FloatArray, Image, Lane, LaneColour
 from tpdnet_core.model.weights import Weights
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """What one look at an image showed."""
+
+    lanes: list[Lane]
+    view: View
+    framing: Framing | None
+    """Where the road is, by this look. None from weights that do not tell."""
 
 
 class LaneDetector:
@@ -70,29 +83,55 @@ class LaneDetector:
     def __call__(self, image: Image, horizon_px: float | None = None) -> list[Lane]:
         """The lanes of a uint8 BGR image of any size, left to right.
 
-        Given the horizon's row, the sky is cropped, which leaves more resolution for the road.
+        The horizon's row, where it is known, guides the first look.
         """
         return self.detect_batch([image], horizon_px)[0]
 
     def detect_batch(self, images: Sequence[Image], horizon_px: float | None = None) -> list[list[Lane]]:
         """The lanes of each image. On a GPU the images go through the network together."""
+        return [sighting.lanes for sighting in self.search(images, horizon_px)]
+
+    def search(self, images: Sequence[Image], horizon_px: float | None = None) -> list[Sighting]:
+        """Look at each image afresh: at all of it and then, if the weights find the road, at that."""
+        views = [View.of(_checked(image), self.config.crop, horizon_px) for image in images]
+        if self.config.finds_road:
+            firsts = zip(images, views, self._propose(images, views), strict=True)
+            views = [View.on_road(image, _framing(first, view)) for image, view, first in firsts]
+        return self.look(images, views)
+
+    def look(self, images: Sequence[Image], views: Sequence[View]) -> list[Sighting]:
+        """One pass of the network over this view of each image."""
+        config, sightings = self.config, []
+        for image, view, proposals in zip(images, views, self._propose(images, views), strict=True):
+            lanes = decode(proposals, view, config.decode, config.model.aspect)
+            if config.finds_road:
+                lanes = [carried_on(lane, image.shape[1], image.shape[0]) for lane in lanes]
+            if proposals.details and is_grey(image):
+                lanes = [replace(lane, colour=LaneColour.UNKNOWN) for lane in lanes]
+            sightings.append(Sighting(lanes, view, _framing(proposals, view) if proposals.details else None))
+        return sightings
+
+    def _propose(self, images: Sequence[Image], views: Sequence[View]) -> list[Proposals]:
         if len(images) == 0:
             return []
-        config = self.config
-        for image in images:
-            _check(image)
-        views = [View.of(image, config.crop, horizon_px) for image in images]
+        crops = [view.crop(_checked(image)) for image, view in zip(images, views, strict=True)]
         with self._turn:
-            crops = (image[view.top_px :] for image, view in zip(images, views, strict=True))
             outputs = self._runtime([self._runtime.resize(crop) for crop in crops])
-        return [
-            decode(Proposals.unpack(packed), view, config.decode, config.model.aspect)
-            for packed, view in zip(outputs, views, strict=True)
-        ]
+        if not np.isfinite(outputs).all():
+            raise TpdnetError("the network's output is not finite")
+        return [Proposals.unpack(packed) for packed in outputs]
 
 
-def _check(image: object) -> None:
+def _framing(proposals: Proposals, view: View) -> Framing:
+    assert proposals.details is not None
+    x, horizon, near = proposals.details.framing[0].tolist()
+    (ahead_px, horizon_px), (_, near_px) = view.to_pixels(np.array([(x, horizon), (x, near)])).tolist()
+    return Framing(ahead_px, horizon_px, near_px)
+
+
+def _checked(image: object) -> Image:
     if not isinstance(image, np.ndarray):
         raise TpdnetError(f"expected an image as a numpy array, got {type(image).__name__}")
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or image.size == 0:
         raise TpdnetError(f"expected a uint8 BGR image of shape (H, W, 3), got {image.dtype} {image.shape}")
+    return image

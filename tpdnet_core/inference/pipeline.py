@@ -22,7 +22,7 @@ class LanePipeline:
         """`detector` is a LaneDetector, or any function of an image and its horizon's row."""
         config = config or PipelineConfig()
         self._calibration = GivenCalibration(config.rectified)
-        self._detecting = DetectingStage(detector)
+        self._detecting = DetectingStage(detector, learns_view=config.tracking)
         self._measuring = MeasuringStage(config)
 
     def set_camera_info(self, msg: Any) -> None:

@@ -1,5 +1,6 @@
 """The trunk of MobileNetV4-Conv-S (Qin et al., 2024), named so that its ImageNet weights load as they are."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -21,12 +22,23 @@ class _Plain(nn.Module):
         return F.relu_(self.bn1(self.conv(x)))
 
 
+class _WideDepthwise(nn.Conv2d):
+    """On a CPU, the gradient of a large or strided depthwise kernel is many times faster in float32."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (x.is_cpu and x.dtype == torch.bfloat16):
+            return super().forward(x)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(x.float()).to(x.dtype)
+
+
 def _unit(inputs: int, outputs: int, kernel: int, stride: int = 1, *, relu: bool) -> nn.Sequential:
     """Pointwise for a kernel of 1, depthwise for a larger one, and nothing for 0."""
     unit = nn.Sequential()
     if kernel:
         groups = inputs if kernel > 1 else 1
-        unit.conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+        conv = _WideDepthwise if kernel > 3 or stride > 1 else nn.Conv2d
+        unit.conv = conv(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
         unit.bn = nn.BatchNorm2d(outputs)
         if relu:
             unit.relu = nn.ReLU(inplace=True)

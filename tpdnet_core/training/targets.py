@@ -7,8 +7,9 @@ import numpy as np
 
 from tpdnet_core.config import DecodeConfig, ModelConfig
 from tpdnet_core.geometry import ROWS, left_to_right, row_ys, x_extended, xs_at
-from tpdnet_core.inference.decode import Proposals, decode
+from tpdnet_core.inference.decode import decode
 from tpdnet_core.inference.preprocess import View
+from tpdnet_core.inference.proposals import Proposals
 from tpdnet_core.lane import FloatArray, Image, Lane, LaneColour, LaneType
 from tpdnet_core.losses.truth import UNKNOWN
 

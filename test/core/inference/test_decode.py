@@ -4,8 +4,9 @@ import pytest
 from tpdnet_core import LaneType, TpdnetError
 from tpdnet_core.config import CropConfig, DecodeConfig, ModelConfig
 from tpdnet_core.config_files import load_config
-from tpdnet_core.inference.decode import Proposals, decode
+from tpdnet_core.inference.decode import decode
 from tpdnet_core.inference.preprocess import View, to_input
+from tpdnet_core.inference.proposals import Proposals
 
 
 def proposal(bottom_px, top_px, confidence=0.9, dashed=0.5, start=0.0, end=0.6):

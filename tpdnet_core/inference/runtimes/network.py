@@ -27,11 +27,24 @@ class Network(nn.Module):
                     part.half()
 
     def forward(self, images: Tensor) -> Tensor:
-        last = self.model.refine(self.model.levels(images))[-1]
-        start = last.lines.start_y
-        dashed = last.type_logits.softmax(dim=-1)[..., 1]
-        summary = torch.stack([last.margin.sigmoid(), dashed, start, start + last.lines.length], dim=-1)
-        return torch.cat([summary, last.xs], dim=-1)
+        levels = self.model.levels(images)
+        last, framing = self.model.refine(levels)[-1], self.model.framing(levels)
+        start, quality, details = last.lines.start_y, last.margin.sigmoid(), last.details
+        rest = [last.type_logits.softmax(dim=-1)[..., 1], start, start + last.lines.length]
+        if details is None or framing is None:
+            return torch.cat([torch.stack([quality, *rest], dim=-1), last.xs], dim=-1)
+        edge = details.edge.sigmoid()
+        either = details.paint.sigmoid() + edge
+        traits = [quality, edge / either.clamp(min=1e-6), details.yellow.sigmoid(), details.double.sigmoid()]
+        columns = [
+            torch.stack([either.clamp(max=1), *rest], dim=-1),
+            last.xs,
+            torch.stack(traits, dim=-1),
+            framing[:, None].expand(-1, start.shape[1], -1),
+            details.seen.sigmoid(),
+            details.log_error.clamp(max=0).exp(),
+        ]
+        return torch.cat(columns, dim=-1)
 
 
 def example_input(weights: Weights) -> Tensor:
