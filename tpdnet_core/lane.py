@@ -1,6 +1,6 @@
 """A lane line in an image."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -75,6 +75,11 @@ class Lane:
         if self.predicted or self.evidence is None:
             return np.full(len(self.points), not self.predicted)
         return np.interp(self.points[:, 1], self.evidence.ys, self.evidence.seen) >= 0.5
+
+
+def painted(lanes: Sequence[Lane]) -> list[Lane]:
+    """All but the road's edges."""
+    return [lane for lane in lanes if lane.type != LaneType.EDGE]
 
 
 Detect = Callable[[Image], list[Lane]]

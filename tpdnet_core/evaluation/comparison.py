@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from tpdnet_core.evaluation.scores import Scores
 from tpdnet_core.geometry import left_to_right, row_ys, xs_at
-from tpdnet_core.lane import FloatArray, Lane, LaneType
+from tpdnet_core.lane import FloatArray, Lane, LaneType, painted
 from tpdnet_core.metrics import mask_f1, tusimple
+from tpdnet_core.metrics.ego_lines import ego_counts
 from tpdnet_core.metrics.topology import topology_counts
 
 NEAR_LABEL_IOU = 0.15
@@ -62,6 +63,7 @@ class Comparison:
             categories=dict.fromkeys(self.categories, counts)
             if isinstance(counts, mask_f1.MaskCounts)
             else {},
+            ego=ego_counts(self.true, [self.predicted[j] for j in sorted(kept)]),
         )
 
 
@@ -77,19 +79,28 @@ def compare_masks(
 
 
 def compare_own_labels(
-    protocol: str, true: Sequence[Lane], predicted: Sequence[Lane], size: tuple[int, int], partial: bool
+    protocol: str,
+    true: Sequence[Lane],
+    predicted: Sequence[Lane],
+    size: tuple[int, int],
+    partial: bool,
+    edges_labelled: bool = False,
 ) -> Comparison:
     """The same for labels that follow no benchmark's convention.
 
     Those often begin at the bonnet or at the first dash, while the model carries every line to the image's
     edge. So a prediction counts from its label's near end on; for partial labels, only up to the far end.
+    Edges count only where this frame or, by `edges_labelled`, its set labels any. They never match paint.
     """
     rule = _rule(protocol, size)
+    if not edges_labelled and len(painted(true)) == len(true):
+        predicted = painted(predicted)
     ious = np.zeros((len(true), len(predicted)))
     for row, label in zip(ious, true, strict=True):
         near, far = label.points[0, 1], label.points[-1, 1] if partial else -np.inf
         stretches = [_between(lane.points, far, near) for lane in predicted]
         row[:] = mask_f1.lane_ious([label.points], stretches, rule)[0]
+        row *= [(lane.type == LaneType.EDGE) == (label.type == LaneType.EDGE) for lane in predicted]
     comparison = Comparison(
         "culane-scaled" if protocol == "culane" else protocol, true, predicted, size, ious
     )

@@ -22,7 +22,7 @@ from tpdnet_core.evaluation.comparison import (
 )
 from tpdnet_core.evaluation.predictions import Prediction, predict
 from tpdnet_core.evaluation.scores import Scores
-from tpdnet_core.lane import Detect, Lane
+from tpdnet_core.lane import Detect, Lane, painted
 from tpdnet_core.metrics.tusimple import sample_rows
 
 Protocol = Literal["culane", "tusimple", "curvelanes"]
@@ -66,8 +66,10 @@ class LabelScorer:
     def compare(self, prediction: Prediction) -> Comparison:
         labels, index = self.labels, prediction.index
         if labels.layout not in BENCHMARKS:
-            true = labels[index].lanes
-            return compare_own_labels(self._protocol, true, prediction.lanes, prediction.size, labels.partial)
+            sample, lanes, size = labels[index], prediction.lanes, prediction.size
+            return compare_own_labels(
+                self._protocol, sample.lanes, lanes, size, labels.partial, sample.edges_labelled
+            )
         label = culane.label_name(labels.names[index].removeprefix(self._base))
         comparison = replace(
             self._compare_as_distributed(prediction), categories=self._categories.get(label, ())
@@ -75,8 +77,8 @@ class LabelScorer:
         return ignore_outer(comparison) if labels.partial else comparison
 
     def _compare_as_distributed(self, prediction: Prediction) -> Comparison:
-        """A benchmark's own scorer repairs no label."""
-        labels, index, lanes, size = self.labels, prediction.index, prediction.lanes, prediction.size
+        """A benchmark's own scorer repairs no label, and knows no edges."""
+        labels, index, lanes, size = self.labels, prediction.index, painted(prediction.lanes), prediction.size
         where = labels.root / labels.label_files[index]
         shapes = labels.annotation(index).shapes
         true = [Lane(shape.finite_points, type=line_type(shape.name)) for shape in shapes]

@@ -9,12 +9,13 @@ from typing import Any
 from tpdnet_core.data.formats.culane import CATEGORIES
 from tpdnet_core.evaluation.scores import PROTOCOLS, Scores
 from tpdnet_core.files import atomic_path
+from tpdnet_core.metrics.ego_lines import RIGHT_M, WRONG_M
 from tpdnet_core.metrics.tusimple import TusimpleCounts
 from tpdnet_core.tables import aligned
 
 
 def describe(scores: Scores) -> str:
-    """The protocol, the benchmark's row, CULane's categories, and the topology metrics."""
+    """The protocol, the benchmark's row, CULane's categories, the ego lines, and the topology metrics."""
     topology = {
         "LOA": _percent(scores.topology.loa),
         "SE": "-" if math.isnan(scores.topology.se_px2) else f"{scores.topology.se_px2:.3f}",
@@ -27,13 +28,16 @@ def describe(scores: Scores) -> str:
         for name in CATEGORIES
         if (counts := scores.categories.get(name))
     }
-    tables = [_table([row]) for row in (_headline(scores), categories, topology) if row]
+    ego = {"Frames with both ego lines labelled": str(scores.ego.frames), **_ego(scores)}
+    tables = [_table([row]) for row in (_headline(scores), categories, ego, topology) if row]
     return "\n\n".join([f"Protocol: {PROTOCOLS[scores.protocol]}. {scores.frames} frames.", *tables])
 
 
 def describe_sweep(sweep: Mapping[float, Scores]) -> str:
     """A row for each confidence threshold."""
-    return _table([{"Confidence": f"{at:.2f}", **_headline(scores)} for at, scores in sweep.items()])
+    return _table(
+        [{"Confidence": f"{at:.2f}", **_headline(scores), **_ego(scores)} for at, scores in sweep.items()]
+    )
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
@@ -60,6 +64,11 @@ def _headline(scores: Scores) -> dict[str, str]:
             "Recall@50": counts.at(0.5)["recall"],
         }
     return {name: _percent(rate) for name, rate in rates.items()}
+
+
+def _ego(scores: Scores) -> dict[str, str]:
+    names = (f"Both within {RIGHT_M:g} m", f"One {WRONG_M:g} m off", "Withheld")
+    return dict(zip(names, map(_percent, scores.ego.shares().values()), strict=True))
 
 
 def _percent(rate: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tpdnet_core.metrics.ego_lines import EgoCounts
 from tpdnet_core.metrics.mask_f1 import MaskCounts
 from tpdnet_core.metrics.topology import TopologyCounts
 from tpdnet_core.metrics.tusimple import TusimpleCounts
@@ -33,6 +34,7 @@ class Scores:
     ignored: int = 0
     """Predictions outside partial labels, which count neither way."""
     categories: Mapping[str, MaskCounts] = field(default_factory=dict)
+    ego: EgoCounts = field(default_factory=EgoCounts)
 
     def __add__(self, other: "Scores") -> "Scores":
         counts: Any = self.counts
@@ -48,6 +50,7 @@ class Scores:
             self.right_types + other.right_types,
             self.ignored + other.ignored,
             categories,
+            self.ego + other.ego,
         )
 
     @property
@@ -67,12 +70,14 @@ class Scores:
             "lcr": self.topology.lcr,
             "se_px2": self.topology.se_px2,
             "type_accuracy": self.type_accuracy,
+            **self.ego.shares(),
         }
         return {
             "protocol": self.protocol,
             "frames": self.frames,
             **self.counts.as_dict(),
             **{name: None if math.isnan(rate) else rate for name, rate in rates.items()},
+            "ego_frames": self.ego.frames,
             "lane_pairs": self.topology.pairs,
             "typed_lanes": self.typed_lanes,
             "ignored_predictions": self.ignored,

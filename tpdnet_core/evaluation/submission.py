@@ -7,6 +7,7 @@ from pathlib import Path
 from tpdnet_core.data.formats import culane, curvelanes, tusimple
 from tpdnet_core.data.labels import LabelSet
 from tpdnet_core.evaluation.predictions import Prediction
+from tpdnet_core.lane import painted
 from tpdnet_core.metrics.tusimple import ABSENT, sample_rows
 
 TUSIMPLE_FILE = "predictions.json"
@@ -15,11 +16,11 @@ TUSIMPLE_FILE = "predictions.json"
 def write_submission(
     predictions: Iterable[Prediction], labels: LabelSet, confidence: float, folder: Path
 ) -> Iterator[Prediction]:
-    """Pass `predictions` on, and write their lanes of at least `confidence` into the new `folder`."""
+    """Pass `predictions` on, and write their painted lines of at least `confidence` into the new `folder`."""
     base = culane.base_of(labels.root, labels.names[0])
     folder.mkdir()
     for prediction in predictions:
-        lines = [lane.points for lane in prediction.lanes if lane.confidence >= confidence]
+        lines = [lane.points for lane in painted(prediction.lanes) if lane.confidence >= confidence]
         image = labels.names[prediction.index]
         if labels.layout == "culane":
             culane.write_lines(folder / culane.label_name(image.removeprefix(base)), lines)

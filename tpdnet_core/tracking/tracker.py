@@ -8,9 +8,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from tpdnet_core.geometry import left_to_right
-from tpdnet_core.lane import FloatArray, Lane, LaneType
+from tpdnet_core.lane import FloatArray, Lane
 from tpdnet_core.tracking.motion import SharedMotion, line_modes
-from tpdnet_core.tracking.positions import near_slope, with_positions
+from tpdnet_core.tracking.positions import LaneWidthMemory, near_slope, with_positions
+from tpdnet_core.tracking.votes import Votes
 
 _MATCH_DEPTHS = np.linspace(0, 1, 32) ** 1.5
 _GATE_HEIGHTS = 0.6
@@ -21,7 +22,6 @@ _DOUBLE_HEIGHTS = 0.3
 _CONFIRM_S = 0.1
 _CONFIRM_IN_EGO_LANE_S = 0.4
 _MEMORY_S = 2.0
-_VOTE_S = 0.7
 _HORIZON_S = 0.5
 
 
@@ -30,8 +30,9 @@ class _Track:
     ys: FloatArray
     """Rows, top first."""
     xs: FloatArray
-    confidence: float
-    votes: dict[LaneType, float]
+    detection: Lane
+    """The latest one."""
+    votes: Votes = field(default_factory=Votes)
     modes: FloatArray = field(init=False)
     id: int = 0
     """0 until confirmed."""
@@ -43,11 +44,21 @@ class _Track:
     def points(self) -> FloatArray:
         return np.array([self.xs, self.ys]).T[::-1]
 
+    def as_lane(self, points: FloatArray) -> Lane:
+        return Lane(
+            points,
+            self.detection.confidence * (1 - self.unseen_s / _MEMORY_S / 2),
+            track_id=self.id,
+            position=self.position,
+            predicted=self.unseen_s > 0,
+            evidence=self.detection.evidence,
+            **self.votes.result(),
+        )
+
     @classmethod
     def of(cls, lane: Lane) -> "_Track":
         xs, ys = lane.points[lane.points[:, 1].argsort(kind="stable")].T.astype(float)
-        votes: dict[LaneType, float] = {} if lane.type == LaneType.UNKNOWN else {lane.type: lane.confidence}
-        return cls(ys, xs, lane.confidence, votes)
+        return cls(ys, xs, lane)
 
 
 class LaneTracker:
@@ -64,6 +75,7 @@ class LaneTracker:
         self._tracks: list[_Track] = []
         self._motion = SharedMotion(self._smoothing_s)
         self._horizon_px = 0.0
+        self._lane_width = LaneWidthMemory()
 
     def update(
         self, detections: Sequence[Lane], step_s: float, width: int, height: int, centre_slope: float = 0.0
@@ -92,8 +104,12 @@ class LaneTracker:
         track_of = {line: track for track, line in matches.items()}
         unseen = [t for t in self._tracks if 0 < t.unseen_s <= min(3 * t.seen_s, _MEMORY_S)]
         self._tracks = [track_of.get(line, line) for line in lines] + unseen
+        for track in self._tracks[: len(lines)]:
+            track.votes.add(track.detection, step_s)
         self._confirm(width)
-        return self._lanes(width, centre_slope)
+        lanes = self._lanes(width, centre_slope)
+        self._lane_width.add(lanes, step_s)
+        return lanes
 
     def _match(self, lines: list[_Track], width: int, height: int) -> dict[_Track, _Track]:
         """The line of each track that has one. Drops tracks that lose their line to another."""
@@ -125,10 +141,7 @@ class LaneTracker:
             ys = np.minimum(np.maximum(line.ys, track.ys[0]), track.ys[-1])
             errors[track] = np.interp(ys, line.ys, line.xs) - np.interp(ys, track.ys, track.xs)
             track.xs, track.ys, track.modes = line.xs - errors[track], line.ys, line.modes
-            track.seen_s, track.unseen_s, track.confidence = track.seen_s + step_s, 0.0, line.confidence
-            for kind, count in line.votes.items():
-                track.votes = {other: n * math.exp(-step_s / _VOTE_S) for other, n in track.votes.items()}
-                track.votes[kind] = track.votes.get(kind, 0.0) + count
+            track.seen_s, track.unseen_s, track.detection = track.seen_s + step_s, 0.0, line.detection
         shared, gain = self._motion.correct([(t.modes, e) for t, e in errors.items()], step_s, width)
         for track in self._tracks:
             moved = track.modes @ shared
@@ -163,12 +176,10 @@ class LaneTracker:
         for track in self._tracks:
             points = track.points[np.abs(track.xs[::-1] - (width - 1) / 2) <= width / 2]
             if track.id and len(points) > 1 and track.unseen_s <= min(self._max_gap_s, track.seen_s) + 1e-6:
-                kind = max(track.votes, key=track.votes.__getitem__, default=LaneType.UNKNOWN)
-                confidence = track.confidence * (1 - track.unseen_s / _MEMORY_S / 2)
-                lanes.append(Lane(points, confidence, kind, track.id, track.position, track.unseen_s > 0))
+                lanes.append(track.as_lane(points))
         if any(lane.predicted for lane in lanes):  # the seen ones are in the detections' order
             lanes = left_to_right(lanes)
-        lanes = with_positions(lanes, centre_slope)
+        lanes = with_positions(lanes, centre_slope, self._lane_width.heights)
         positions = {lane.track_id: lane.position for lane in lanes}
         for track in self._tracks:
             track.position = positions.get(track.id, 0)
