@@ -77,7 +77,7 @@ class DecodeConfig(_Strict):
     type_confidence: Annotated[float, Field(gt=0.5, le=1)] = 0.7
     """Below this probability a line's type, colour or doubleness is unknown."""
     std_scale: PositiveFloat = 1.4
-    """From the mean error that the network expects on its training frames to a standard deviation on others."""
+    """From the mean error that the network learns to expect, to a standard deviation on unseen cameras."""
 
 
 @dataclass(frozen=True)

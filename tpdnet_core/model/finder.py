@@ -23,7 +23,7 @@ class RoadFinder(nn.Module):
         self.register_buffer("places", torch.stack([xs, heights, heights], dim=-1).flatten(0, 1), False)
 
     def forward(self, level: Tensor) -> Tensor:
-        """(B, 3) in unit coordinates: the vanishing point's x and height, and the height of the road's end."""
+        """(B, 3) in unit coordinates: the vanishing point's x and height, and the bonnet's height."""
         cells = self.features(level.float()).flatten(2).transpose(1, 2).float()
         with torch.autocast(level.device.type, enabled=False):
             weights, offsets = self.to_votes(cells).chunk(2, dim=-1)

@@ -18,7 +18,8 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_path
 
 SHIPPED = Path(__file__).parents[1] / "weights" / "small.safetensors"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 lacks the settings of a detailed model, whose defaults leave it as it was."""
 _GRAPH_PREFIX = "openvino."
 
 Arrays = dict[str, np.ndarray]
@@ -50,10 +51,10 @@ def read_tensors(path: Path, kind: str) -> tuple[Arrays, dict[str, object]]:
         header = json.loads((file.metadata() or {}).get("tpdnet", "{}"))
         if not isinstance(header, dict) or header.get("kind") != kind:
             raise TpdnetError(f"{path}: not a TPDNet {kind} file: its header does not describe one")
-        if header.get("format_version") != FORMAT_VERSION:
+        if header.get("format_version") not in range(1, FORMAT_VERSION + 1):
             raise TpdnetError(
                 f"{path}: has format version {header.get('format_version')}, and this release reads "
-                f"version {FORMAT_VERSION}; upgrade tpdnet"
+                f"versions up to {FORMAT_VERSION}; upgrade tpdnet"
             )
         return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
 

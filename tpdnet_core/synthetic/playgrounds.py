@@ -72,13 +72,9 @@ def model_track(rng: Generator, width: int, height: int) -> Shot:
     scene = Scene(layout, surface, weather, Backdrop(render_clutter(rng, 192, 64), 96), Optics(camera))
     panels = _boxes(rng, rng.poisson(25), half_m + 1, -half_m - 1)
     for _ in range(rng.poisson(pick(rng, {0.5: 1, 10: 1}))):
-        place = rng.uniform((4, -12, 0.5), (30, 12, 3)).tolist()
-        streak = list(
-            lamp_panels(
-                *place, rng.uniform(0.3, 1.2), rng.uniform(0.2, 1) * np.ones(3), weather, Layer.ROADSIDE
-            )
-        )
-        panels += streak[1:]
+        s_m, t_m, z_m, halo_m, gain = rng.uniform((4, -12, 0.5, 0.3, 0.2), (30, 12, 3, 1.2, 1)).tolist()
+        _, reflection = lamp_panels(s_m, t_m, z_m, halo_m, np.full(3, gain), weather, Layer.ROADSIDE)
+        panels.append(reflection)
     course = random_bend(rng, half_m + 4, 60) if rng.random() < 0.75 else Course()
     pose = Pose(t_m=rng.uniform(-0.75, 0.75) * half_m, heading_rad=rng.triangular(-0.55, 0, 0.55))
     return Shot(scene, RoadView(scene.optics.canvas, mounting, course, pose), panels, pose.t_m)

@@ -63,7 +63,7 @@ def augment(image: Image, sample: Sample, config: Config, rng: Generator) -> Aug
         (lane.points[:, 1].min() for lane in sample.lanes), default=(source.top_px + source.bottom_px) / 2
     )
     warp = _Warp.random(source, view, far_px, changes, rng)
-    pixels = to_input(warp.image(cv2.merge([image, hidden]), rng), config.model.size)
+    pixels = to_input(warp.image(np.asarray(cv2.merge([image, hidden])), rng), config.model.size)
     lanes = [replace(lane, points=warp.points(_dense(lane.points))) for lane in sample.lanes]
     framing = warp.framing(framing) if framing else None
 

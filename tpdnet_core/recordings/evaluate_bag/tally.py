@@ -12,6 +12,7 @@ from tpdnet_core.evaluation.comparison import compare_own_labels
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.bag.reader import stamp_ns
 from tpdnet_core.media.frame import BadFrame
+from tpdnet_core.metrics.ego_lines import EgoCounts
 from tpdnet_core.metrics.mask_f1 import MaskCounts
 from tpdnet_core.metrics.stability import StabilityMeter
 from tpdnet_core.metrics.topology import TopologyCounts
@@ -54,6 +55,7 @@ class Tally:
         self._stability = StabilityMeter()
         self._topology, self._matched_topology, self._hits = TopologyCounts(), TopologyCounts(), MaskCounts()
         self._latency_bins: Counter[int] = Counter()
+        self._ego_lines = EgoCounts()
         self._latency_sum_s = self._detector_sum_s = 0.0
         self._last_stamp_ns = 0
 
@@ -105,6 +107,7 @@ class Tally:
         return {
             **self._stability.result().as_dict(),
             **self._hits.at(0.5),
+            **self._ego_lines.shares(),
             **{name: getattr(self._topology, name) for name in rates},
             **{f"matched_{name}": getattr(self._matched_topology, name) for name in rates},
             **{name: self.counts[name] for name in ("labelled_frames", "zero_stamps", "backward_stamps")},
@@ -122,6 +125,7 @@ class Tally:
         assert isinstance(scores.counts, MaskCounts)
         self.counts["labelled_frames"] += 1
         self._hits += scores.counts
+        self._ego_lines += scores.ego
         self._matched_topology += scores.topology
         hits = scores.counts.at(0.5)
         f1 = hits["f1"] if hits["tp"] + hits["fp"] + hits["fn"] else math.nan
