@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tpdnet_core.inference.pipeline import LanePipeline as LanePipeline
     from tpdnet_core.inference.pipeline_config import PipelineConfig as PipelineConfig
     from tpdnet_core.lane import Lane as Lane
+    from tpdnet_core.lane import LaneColour as LaneColour
     from tpdnet_core.lane import LaneType as LaneType
     from tpdnet_core.media.encodings import decode_message as decode_message
     from tpdnet_core.media.sources import open_frames as open_frames
@@ -26,6 +27,7 @@ _HOMES = {
     "Camera": "road.camera",
     "Drive": "synthetic.drive",
     "Lane": "lane",
+    "LaneColour": "lane",
     "LaneDetector": "inference.detector",
     "LanePipeline": "inference.pipeline",
     "LaneType": "lane",

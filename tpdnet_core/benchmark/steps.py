@@ -13,7 +13,6 @@ import numpy as np
 from tpdnet_core.inference.decode import decode
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.inference.pipeline import LanePipeline
-from tpdnet_core.inference.preprocess import View
 from tpdnet_core.inference.proposals import Proposals
 from tpdnet_core.inference.runtimes.runtime import Runtime
 from tpdnet_core.lane import Lane
@@ -58,10 +57,10 @@ def time_steps(
     detector = LaneDetector(config, runtime)
     messages = [SimpleNamespace(format="jpeg", data=jpeg) for jpeg in jpegs]
     images = [decode_message(message) for message in messages]
-    views = [View.of(image, config.crop) for image in images]
+    views = [sighting.view for sighting in detector.search(images)]
 
     def preprocess(i: int) -> Any:
-        resized = runtime.resize(images[i][views[i].top_px :])
+        resized = runtime.resize(views[i].crop(images[i]))
         int(resized.flat[0] if isinstance(resized, np.ndarray) else resized.view(-1)[0])  # waits for a GPU
         return resized
 
@@ -81,6 +80,9 @@ def time_steps(
     }
     timings = {name: timed(step, len(images), seconds / 10) for name, step in short_steps.items()}
     timings["network"] = timed(lambda i: runtime(inputs[i : i + 1]), len(images), seconds)
+    timings["one look"] = timed(
+        lambda i: detector.look(images[i : i + 1], views[i : i + 1]), len(images), seconds
+    )
     timings["whole call"] = timed(lambda i: detector(images[i]), len(images), seconds)
     if not isinstance(inputs[0], np.ndarray):
         batch = timed(lambda _: detector.detect_batch(images), 1, seconds / 3)

@@ -7,8 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.inference.preprocess import View, to_input
-from tpdnet_core.inference.runtimes.openvino_runtime import convert, is_int8, load, ov
+from tpdnet_core.inference.runtimes.openvino_runtime import (
+    OpenVinoRuntime,
+    compiled,
+    convert,
+    is_int8,
+    load,
+    ov,
+)
 from tpdnet_core.inference.runtimes.reference import Reference
 from tpdnet_core.inference.runtimes.runtime import Runtime
 from tpdnet_core.inference.runtimes.torch_runtime import TorchRuntime
@@ -40,7 +48,11 @@ def _quantize(model: ov.Model, weights: Weights, images: Sequence[Image]) -> ov.
     from nncf.quantization.advanced_parameters import AdvancedQuantizationParameters, OverflowFix
 
     nncf.set_log_level("ERROR")
-    crops = (image[View.of(image, weights.config.crop).top_px :] for image in images)
+    crops = [View.of(image, weights.config.crop).crop(image) for image in images]
+    if weights.config.finds_road:  # Two in three become what a second look would get.
+        detector = LaneDetector(weights.config, OpenVinoRuntime(compiled(model), "float32"))
+        windows = (sighting.view.crop(image) for image in images for sighting in detector.search([image]))
+        crops = [window if i % 3 else crops[i] for i, window in enumerate(windows)]
     inputs = [to_input(crop, weights.config.model.size)[None] for crop in crops]
     trunk = _trunk(model)
     in_float = [op.get_friendly_name() for op in model.get_ops() if _stays_float(op, trunk)]

@@ -9,14 +9,14 @@ import numpy as np
 
 from tpdnet_core.config import DetectorConfig
 from tpdnet_core.errors import TpdnetError, about
-from tpdnet_core.inference.runtimes.loading import load_runtime
-from tpdnet_core.inference.runtimes.runtime import Runtime
 from tpdnet_core.framing import Framing
 from tpdnet_core.inference.carry_on import carried_on
 from tpdnet_core.inference.decode import decode
 from tpdnet_core.inference.preprocess import View, is_grey
 from tpdnet_core.inference.proposals import Proposals
-from tpdnet_core.lane import FloatArray, Image, Lane, LaneColour
+from tpdnet_core.inference.runtimes.loading import load_runtime
+from tpdnet_core.inference.runtimes.runtime import Runtime
+from tpdnet_core.lane import Image, Lane, LaneColour
 from tpdnet_core.model.weights import Weights
 
 

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from tpdnet_core import LaneType, TpdnetError
+from tpdnet_core import LaneType
 from tpdnet_core.config import CropConfig, DecodeConfig, ModelConfig
 from tpdnet_core.config_files import load_config
 from tpdnet_core.inference.decode import decode
 from tpdnet_core.inference.preprocess import View, to_input
 from tpdnet_core.inference.proposals import Proposals
+from tpdnet_core.lane import LaneColour
 
 
 def proposal(bottom_px, top_px, confidence=0.9, dashed=0.5, start=0.0, end=0.6):
@@ -47,9 +48,32 @@ def test_the_type_is_unknown_when_unsure():
     assert [lane.type for lane in lanes] == [LaneType.SOLID, LaneType.UNKNOWN, LaneType.DASHED]
 
 
-def test_an_output_that_is_not_finite_is_an_error_and_not_an_empty_frame():
-    with pytest.raises(TpdnetError, match="not finite"):
-        lanes_of(proposal(100, 400, confidence=np.nan))
+def detailed(bottom_px, top_px, exists=0.9, quality=0.8, edge=0.0, yellow=0.0, double=0.5, hidden_rows=0):
+    seen, error = np.arange(72) >= hidden_rows, np.linspace(8, 2, 72) / 799
+    return np.r_[proposal(bottom_px, top_px, exists), quality, edge, yellow, double, 0.5, 0.7, 0, seen, error]
+
+
+def test_a_line_that_surely_exists_is_kept_however_poorly_it_is_placed():
+    lanes = lanes_of(detailed(200, 400, quality=0.2), detailed(600, 400, exists=0.3, quality=0.9))
+    assert [(round(lane.points[0, 0]), lane.confidence) for lane in lanes] == [(200, 0.9)]
+
+
+def test_the_best_placed_candidates_give_the_course_at_any_threshold():
+    candidates = detailed(200, 400, 0.45, quality=0.9), detailed(210, 400, 0.95, quality=0.3)
+    (low,), (high,) = (lanes_of(*candidates, confidence=threshold) for threshold in (0.2, 0.9))
+    assert low.points == pytest.approx(high.points)
+    assert (high.points[0, 0], high.confidence) == pytest.approx((200, 0.95), abs=0.1)
+
+
+def test_a_lane_says_what_it_is_and_what_was_seen():
+    yellow, edge = lanes_of(
+        detailed(200, 400, yellow=0.9, double=0.9, hidden_rows=10), detailed(600, 400, edge=0.8), std_scale=2
+    )
+    assert (yellow.colour, yellow.double) == (LaneColour.YELLOW, True)
+    assert (edge.type, edge.colour, edge.double) == (LaneType.EDGE, LaneColour.UNKNOWN, None)
+    assert yellow.seen.tolist() == [False] * 10 + [True] * (len(yellow.points) - 10)
+    assert yellow.std_px[0] == pytest.approx(16)
+    assert (np.diff(yellow.std_px) <= 0).all()
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -23,7 +23,17 @@ def batch_of(*bottoms, partial=False, size=(320, 800)):
     for xs in bottoms:
         lanes = [Lane(np.array([[x, 319.0], [0.9 * 400 + 0.1 * x, 120]]), type=LaneType.DASHED) for x in xs]
         image = np.random.default_rng(0).integers(0, 256, (*size, 3), dtype=np.uint8)
-        examples.append(Example(image, encode(lanes, View(800, 320), ASPECT), partial, "frame"))
+        examples.append(
+            Example(
+                image,
+                encode(lanes, View(800, 320), ASPECT),
+                partial,
+                "frame",
+                True,
+                (0.5, 0.7, 0),
+                (True,) * 3,
+            )
+        )
     return collate(examples)
 
 

@@ -32,7 +32,7 @@ FAULTS = {
     "truncated": lambda path: path.write_bytes(SHIPPED.read_bytes()[:-1000]),
     "not a safetensors file": lambda path: path.write_bytes(b"PK\x03\x04 a pickle of torch's"),
     "not a TPDNet weights file": lambda path: save_file({"conv1.weight": np.zeros(3)}, path),
-    "format version 2": lambda path: rewritten(path, lambda header: header.update(format_version=2)),
+    "format version 3": lambda path: rewritten(path, lambda header: header.update(format_version=3)),
     "decode.nms: unknown key": lambda path: rewritten(
         path, lambda header: header["config"]["decode"].update(nms=1)
     ),

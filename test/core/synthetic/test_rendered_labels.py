@@ -9,12 +9,14 @@ from tpdnet_core.geometry import xs_at
 from tpdnet_core.lane import LaneType
 from tpdnet_core.road.camera import Camera, Lens, Mounting
 from tpdnet_core.synthetic.course import Course, random_course
-from tpdnet_core.synthetic.exact_labels import label_view
+from tpdnet_core.synthetic.exact_labels import framing_of, label_edges, label_view
 from tpdnet_core.synthetic.scene.backdrop import random_backdrop
+from tpdnet_core.synthetic.scene.bonnet import random_bonnet
 from tpdnet_core.synthetic.scene.layout import Branch, Layout, painted_lines, random_layout
 from tpdnet_core.synthetic.scene.panels import Layer, Panel, Sprite, facing
 from tpdnet_core.synthetic.scene.surface import random_surface
 from tpdnet_core.synthetic.scene.weather import random_weather
+from tpdnet_core.synthetic.scene.windscreen import Windscreen
 from tpdnet_core.synthetic.scene.world import Scene
 from tpdnet_core.synthetic.view import HORIZON_RANGE, Optics, Pose, RoadView, random_camera
 
@@ -67,6 +69,51 @@ def test_labels_lie_on_the_middle_of_the_paint(seed):
                 errors_px.append((np.average(np.arange(480), weights=weights) - x) / np.hypot(1, slope))
     assert len(errors_px) > 20
     assert np.abs(errors_px).max() < 0.5
+
+
+@pytest.mark.parametrize("radius_m", [10, -10, 15, -25])
+def test_labels_follow_the_paint_round_a_tight_bend(radius_m):
+    camera = Camera.pinhole(640, 360, 100)
+    scene, view = (
+        scene_of(road(["solid", "solid"]), camera),
+        RoadView(camera, MOUNTING, Course(1 / radius_m), Pose()),
+    )
+    paint, labels = paint_of(scene, view), label_view(scene, view, 0)
+    assert len(labels) == 2
+    for label in labels:
+        x_m, y_m, _ = label.local_m.T
+        on_circle = x_m < 0.6 * abs(radius_m)
+        assert np.abs(np.hypot(x_m, y_m - radius_m) - abs(radius_m))[on_circle] == pytest.approx(
+            1.8, abs=0.03
+        )
+        x, y = label.lane.points[x_m < 12].round().astype(int).T
+        assert len(x) > 5
+        assert (paint[y, x] > 40).all()
+
+
+def test_a_kerb_is_an_edge_unless_a_painted_line_stands_for_it():
+    scene, view = scene_of(road(["solid", "solid"])), RoadView(CAMERA, MOUNTING, Course(), Pose())
+    scene = replace(scene, surface=replace(scene.surface, kerbs_m={1: 2.2, -1: -4.0}))
+    (edge,) = label_edges(scene, view)
+    assert edge.type == LaneType.EDGE
+    assert CAMERA.to_ground(edge.points, MOUNTING)[:, 1] == pytest.approx(-4, abs=0.01)
+
+
+def test_traffic_and_the_bonnet_hide_the_road_and_scenery_does_not():
+    rng, scene = np.random.default_rng(0), scene_of(road(["solid", "solid"]))
+    bonnet = random_bonnet(rng, np.ones(3), np.full(3, 200.0), 640, 80)
+    scene = replace(scene, windscreen=Windscreen(np.zeros((4, 4, 4), np.uint8), bonnet, None))
+    view, box = RoadView(CAMERA, MOUNTING, Course(), Pose()), Sprite(np.full((8, 8, 3), 90))
+    car, wall = (
+        Panel(facing(12, 0, 2, 1.4), box, Layer.TRAFFIC, 12),
+        Panel(facing(12, 5, 2, 1.4), box, Layer.ROADSIDE, 12),
+    )
+    _, hidden = scene.render_with_mask(view, [car, wall])
+    x, y = CAMERA.to_pixels(np.array([(12, 0, 0.7), (12, 5, 0.7), (9, 0, 0)]), MOUNTING).astype(int).T
+    assert hidden[y, x].tolist() == [255, 0, 0]
+    framing = framing_of(scene, view)
+    assert framing[:2] == pytest.approx((319.5, CAMERA.horizon_px(MOUNTING)))
+    assert (hidden[int(framing.near_px) - 8, 320], hidden[int(framing.near_px) + 8, 320]) == (0, 255)
 
 
 @pytest.mark.parametrize("lens", [Lens(), Lens((-0.25, 0.04))])

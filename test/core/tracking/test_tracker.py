@@ -90,8 +90,8 @@ def test_a_line_detected_twice_is_given_once_but_a_fork_twice(make_rig):
 
 def test_new_lines_are_confirmed(make_rig):
     rig = make_rig(calibrated=False)
-    rig.drive((5.4, -1.8))
-    seen = [slots(rig.drive()) for _ in range(15)]
+    rig.drive((3.3, -1.8))
+    seen = [slots(rig.drive((3.3, 1.6, -1.8, -5.4))) for _ in range(15)]
     assert seen[0] == {-1: 1, 1: 2}
     assert seen[4] == {-1: 1, 1: 2, 2: 3}
     assert seen[14] == {-2: 1, -1: 4, 1: 2, 2: 3}

@@ -2,11 +2,8 @@ import numpy as np
 import pytest
 
 from tpdnet_core import Lane
-from tpdnet_core.config import AugmentConfig
 from tpdnet_core.geometry import xs_at
 from tpdnet_core.inference.preprocess import View
-from tpdnet_core.media.overlay import draw_lanes
-from tpdnet_core.training.augment import change_light, move_camera
 from tpdnet_core.training.schedule import Schedule
 from tpdnet_core.training.targets import encode, round_trip
 
@@ -39,21 +36,6 @@ def test_a_short_label_is_extended_to_the_bottom_and_a_flat_one_gives_no_target(
     (target,) = encode([short, flat], View(800, 320), 319 / 799)
     assert (target.start_y, target.start_x * 799, target.theta) == pytest.approx((0, 181, 0.25))
     assert target.length == pytest.approx((319 - 150) / 319)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_augmented_labels_stay_on_their_paint(seed):
-    rng = np.random.default_rng(seed)
-    lanes = random_road(rng, 640, 360, count=5)[1:4]
-    painted = draw_lanes(np.zeros((360, 640, 3), np.uint8), lanes)
-    config = AugmentConfig(shear=0.25, bend=0.2, horizon_share=(0.1, 0.7) if seed % 2 else None, degrade=1)
-    image, moved = move_camera(painted, lanes, (896, 448), config, rng)
-    x, y = np.concatenate([lane.points[5:-5] for lane in moved]).round().astype(int).T
-    seen = (x >= 0) & (x < 896) & (y >= 0) & (y < 448)
-    assert seen.sum() > 50
-    assert (image[y[seen], x[seen]].max(axis=1) > 100).mean() > 0.95
-    relit = change_light(image, config, rng)
-    assert (relit.shape, relit.dtype) == (image.shape, np.uint8)
 
 
 def test_sources_are_mixed_by_weight_and_each_shows_all_its_frames_in_turn():

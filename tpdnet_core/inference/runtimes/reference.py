@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tpdnet_core.inference.decode import Proposals
+from tpdnet_core.inference.proposals import Proposals
 from tpdnet_core.inference.runtimes.runtime import Runtime
 from tpdnet_core.lane import FloatArray
 from tpdnet_core.model.weights import SHIPPED, Arrays
@@ -17,7 +17,7 @@ PROBE: Path = SHIPPED.with_name("probe.jpg")
 
 # int8 and float16 reorder the candidates and move them a little, and differently on each processor.
 _LEADING_SHARE = 0.8
-"""The candidates that become lanes have at least this share of the best one's confidence."""
+"""The candidates that become lanes have at least this share of the best one's quality."""
 _MAX_GAP_WIDTHS = 0.004
 _MAX_END_GAP_HEIGHTS = 0.08
 _MAX_CONFIDENCE_GAP = 0.15
@@ -67,7 +67,8 @@ def _matched_share(wanted: Proposals, among: Proposals) -> float:
     """The share of `wanted`'s leading candidates that `among` has too."""
     matched = []
     heights = np.linspace(0, 1, wanted.xs.shape[1])
-    for i in np.flatnonzero(wanted.confidence >= _LEADING_SHARE * wanted.confidence.max()):
+    rank = wanted.details.quality if wanted.details else wanted.confidence
+    for i in np.flatnonzero(rank >= _LEADING_SHARE * rank.max()):
         xs = wanted.xs[i]
         rows = (xs >= 0) & (xs <= 1) & (heights <= wanted.end[i])
         gaps = np.abs(among.xs - xs)[:, rows] if rows.any() else np.zeros((1, 1))
