@@ -26,9 +26,9 @@ def xs_at(points: FloatArray, ys: FloatArray) -> FloatArray:
     return np.where(within, np.interp(ys, y, x), np.nan)
 
 
-def x_extended(points: FloatArray, ys: FloatArray | float) -> FloatArray:
-    """x at each y of the straight line through the lowest third of a polyline."""
-    lowest = points[np.argsort(-points[:, 1], kind="stable")[: max(2, len(points) // 3)]]
+def x_extended(points: FloatArray, ys: FloatArray | float, part: int = 3) -> FloatArray:
+    """x at each y of the straight line through the lowest third, or other `part`, of a polyline."""
+    lowest = points[np.argsort(-points[:, 1], kind="stable")[: max(2, len(points) // part)]]
     dx, dy = (lowest - lowest.mean(axis=0)).T
     return lowest[:, 0].mean() + (ys - lowest[:, 1].mean()) * (dx @ dy) / max(dy @ dy, 1e-9)
 

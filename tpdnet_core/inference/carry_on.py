@@ -15,7 +15,7 @@ _ERROR_GROWTH = 1.5
 def carried_on(lane: Lane, width: int, height: int) -> Lane:
     """Straight on from its near end, as far as the image goes. That stretch is marked as not seen."""
     (x, y), span_px = lane.points[0].tolist(), lane.points[0, 1] - lane.points[-1, 1]
-    slope = float(np.diff(x_extended(lane.points, np.array([0.0, 1.0])))[0])
+    slope = float(np.diff(x_extended(lane.points, np.array([0.0, 1.0]), part=2))[0])
     rows = min(height - 1 - y, (width - 1 - x if slope > 0 else x) / max(abs(slope), 1e-9))
     if rows < 1:
         return lane

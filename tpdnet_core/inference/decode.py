@@ -13,6 +13,9 @@ from tpdnet_core.lane import Evidence, FloatArray, Lane, LaneColour, LaneType
 _ROW = np.arange(ROWS)
 _FAINTEST = 0.1
 """A detailed model's candidates count from here up at any threshold, which so never changes a lane."""
+_SAME_LINE_HEIGHTS = 0.5
+"""Lines that are nearer on the road than this share of the camera's height are one, such as a double line."""
+_SAME_LINE_ERRORS = 1.5
 _VOTE_POWER = 6
 _SURE_OF_EDGE = 0.5
 
@@ -29,7 +32,8 @@ def decode(proposals: Proposals, view: View, config: DecodeConfig, aspect: float
     end_row = np.minimum(end, 1) * (ROWS - 1)
     rows = _rows(xs, np.round(start * (ROWS - 1)), end_row)
     lanes: list[Lane] = []
-    for places in _clusters(xs[ranked], rows[ranked], config, aspect):
+    slack = _slack(details, view)[ranked] if details else None
+    for places in _clusters(xs[ranked], rows[ranked], config, aspect, slack):
         cluster, best = ranked[places], ranked[places[0]]
         if confidence[cluster].max() < config.confidence or len(lanes) == config.max_lanes:
             continue
@@ -39,6 +43,12 @@ def decode(proposals: Proposals, view: View, config: DecodeConfig, aspect: float
             points = view.to_pixels(_points(xs[best], rows[best], float(end_row[best])))
             lanes.append(Lane(points, float(confidence[best]), _type(dashed[best], config)))
     return left_to_right(lanes)
+
+
+def _slack(details: ProposalDetails, view: View) -> FloatArray:
+    """(M, N): how far a candidate may lie from its line, by the width of paint and by its own doubt."""
+    depth = np.maximum(details.framing[0, 1] - _ROW / (ROWS - 1), 0) * (-view.span_px[1] / view.span_px[0])
+    return _SAME_LINE_HEIGHTS / 2 * depth + _SAME_LINE_ERRORS * details.error
 
 
 def _voted(
@@ -97,8 +107,13 @@ def _rows(xs: FloatArray, start_row: FloatArray, end_row: FloatArray) -> np.ndar
     return inside & (last_cut < _ROW) & (end_row[:, None] + 1e-3 >= _ROW)
 
 
-def _clusters(xs: FloatArray, rows: np.ndarray, config: DecodeConfig, aspect: float) -> list[np.ndarray]:
-    """Greedy NMS over candidates that are sorted best first: each one kept, then those that it suppresses."""
+def _clusters(
+    xs: FloatArray, rows: np.ndarray, config: DecodeConfig, aspect: float, slack: FloatArray | None
+) -> list[np.ndarray]:
+    """Greedy NMS over candidates that are sorted best first: each one kept, then those that it suppresses.
+
+    Two candidates are also one line where their mean gap is less than the sum of their (M, N) `slack`.
+    """
     limit = config.nms_gap_px / (REFERENCE_WIDTH_PX - 1)
     slope = np.gradient(xs, axis=1) * ((ROWS - 1) / aspect) if config.nms_across_lane else np.zeros_like(xs)
     across = 1 / np.sqrt(1 + slope * slope)
@@ -106,8 +121,11 @@ def _clusters(xs: FloatArray, rows: np.ndarray, config: DecodeConfig, aspect: fl
     clusters = []
     while alive.any():
         best = int(alive.argmax())
-        excess = (np.abs(xs - xs[best]) * across[best] - limit) * rows
-        near = alive & (excess @ rows[best] < 0)
+        gaps, shared = np.abs(xs - xs[best]), rows & rows[best]
+        near = ((gaps * across[best] - limit) * shared).sum(axis=1) < 0
+        if slack is not None:
+            near |= ((gaps - slack - slack[best]) * shared).sum(axis=1) < 0
+        near &= alive
         clusters.append(np.flatnonzero(near))
         alive &= ~near
     return clusters
