@@ -1,4 +1,5 @@
 import logging
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -38,3 +39,25 @@ def caplog(caplog):
         if name.startswith("tpdnet_"):
             logging.getLogger(name).propagate = True
     return caplog
+
+
+@pytest.fixture(scope="session")
+def encode():
+    """A function from BGR images to H.264 or H.265 packets: (index of the image, data), as stored."""
+    import av
+
+    def packets(images, encoder="libx264", key_interval=10, parameters="bframes=0"):
+        context = av.CodecContext.create(encoder, "w")
+        context.height, context.width = images[0].shape[:2]
+        context.pix_fmt, context.time_base, context.thread_count = "yuv420p", Fraction(1, 30), 1
+        quiet = ":log-level=none:pools=none" * (encoder == "libx265")
+        keys = f"keyint={key_interval}:min-keyint={key_interval}:scenecut=0"
+        context.options = {"preset": "superfast", f"{encoder[3:]}-params": f"{keys}:{parameters}{quiet}"}
+        made = []
+        for index, image in enumerate(images):
+            picture = av.VideoFrame.from_ndarray(image, "bgr24")
+            picture.pts = index
+            made += context.encode(picture)
+        return [(packet.pts, bytes(packet)) for packet in made + context.encode()]
+
+    return packets

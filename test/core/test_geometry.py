@@ -23,7 +23,7 @@ def test_pieces_of_converging_lanes_are_ordered_whatever_rows_they_cover(seed):
 
 def test_an_interrupted_write_leaves_the_earlier_file_and_nothing_else(tmp_path):
     (tmp_path / "a.txt").write_text("earlier")
-    with pytest.raises(KeyboardInterrupt), atomic_path(tmp_path / "a.txt") as scratch:
+    with pytest.raises(KeyboardInterrupt), atomic_path(tmp_path / "a.txt", replace=True) as scratch:
         scratch.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

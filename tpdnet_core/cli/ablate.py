@@ -47,7 +47,7 @@ def main(
     variants = {name: overrides for part in study for name, overrides in STUDIES[part].items()}
     results = ablate(trainer, settings, variants, seeds, scored, training.out)
     if accelerator.is_main_process:
-        with atomic_path(training.out / f"ablation-{split}.json") as scratch:
+        with atomic_path(training.out / f"ablation-{split}.json", replace=True) as scratch:
             scratch.write_text(json.dumps({"split": split, "seeds": seeds, "variants": results}, indent=1))
         print(f"{scored.root}, {split} split, {len(scored)} frames\n{table(results)}")
     accelerator.end_training()

@@ -26,7 +26,8 @@ def export_openvino(weights: Weights, out: Path, images: Sequence[Image], int8: 
     exported = with_graph(weights, calibration)
     check = images[::_CHECK_EVERY] if int8 else images
     result = _checked(weights, graph_runtimes(exported), check, MIN_INT8_F1 if int8 else MIN_FLOAT_F1)
-    exported.write(out)
+    with atomic_path(out) as scratch:
+        exported.write(scratch)
     return result
 
 

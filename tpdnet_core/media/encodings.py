@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.lane import Image
-from tpdnet_core.media.images import check_size, decode_image, to_8_bits
+from tpdnet_core.media.bit_depth import BitDepth
+from tpdnet_core.media.codec.names import video_codec
+from tpdnet_core.media.images import check_size, decode_image
 
 MAX_SURPLUS_BYTES = 4095
 """Drivers round buffers up to a memory page. More than that means that a field is wrong."""
@@ -62,16 +64,37 @@ ALIASES = {
 DEPTH = ("16uc1", "32fc1")
 
 
-def decode_message(msg: Any) -> Image:
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A message's pixels in their own depth and order."""
+
+    pixels: NDArray
+    to_bgr: int | None = None
+
+    def image(self, depth: BitDepth) -> Image:
+        """As 8-bit BGR."""
+        pixels = depth.to_8_bits(self.pixels)
+        return np.ascontiguousarray(pixels) if self.to_bgr is None else _convert(pixels, self.to_bgr)
+
+
+def decode_message(msg: Any, depth: BitDepth | None = None) -> Image:
     """The picture in any object with the fields of Image or CompressedImage, of ROS 1 or 2.
 
-    The result may share the message's memory, and may be read-only.
+    The result may share the message's memory, and may be read-only. One `depth` for all of a camera's
+    messages keeps the brightness of 16-bit frames steady.
 
     Raises:
         TpdnetError: The message is malformed, or holds no camera picture.
     """
+    return samples_of(msg).image(depth or BitDepth())
+
+
+def samples_of(msg: Any) -> Samples:
+    """The part of `decode_message` that does not depend on earlier frames."""
     data = np.frombuffer(msg.data, np.uint8)
     if hasattr(msg, "format"):
+        if video_codec(msg):
+            raise TpdnetError(f"{msg.format!r} is video, which cannot be decoded from one message alone")
         return _decode_compressed(data, msg.format.lower())
     name = ALIASES.get(msg.encoding.lower(), msg.encoding.lower())
     if name in DEPTH:
@@ -80,7 +103,7 @@ def decode_message(msg: Any) -> Image:
         raise TpdnetError(f"unsupported encoding {msg.encoding!r}; supported: {', '.join(ENCODINGS)}")
     check_size(msg.width, msg.height)
     if name in SEMI_PLANAR:
-        return SEMI_PLANAR[name](msg, data)
+        return Samples(SEMI_PLANAR[name](msg, data))
     layout = PACKED[name]
     if layout.channels == 2 and msg.width % 2:
         raise TpdnetError(f"{msg.encoding} needs an even width, not {msg.width}")
@@ -90,8 +113,7 @@ def decode_message(msg: Any) -> Image:
     pixels = rows.reshape(msg.height, msg.width, layout.channels)
     if layout.sample_bytes == 2 and layout.channels == 4:
         pixels[..., 3] = 0  # An opaque alpha would hide how few bits the colours use.
-    pixels = to_8_bits(pixels)
-    return np.ascontiguousarray(pixels) if layout.to_bgr is None else _convert(pixels, layout.to_bgr)
+    return Samples(pixels, layout.to_bgr)
 
 
 def _rows(msg: Any, data: NDArray[np.uint8], count: int, step: int, used_bytes: int) -> NDArray:
@@ -139,7 +161,7 @@ SEMI_PLANAR: dict[str, Callable[[Any, NDArray[np.uint8]], Image]] = {
 ENCODINGS = (*PACKED, *SEMI_PLANAR, *(name.replace("uc", "UC") for name in ALIASES))
 
 
-def _decode_compressed(data: NDArray[np.uint8], description: str) -> Image:
+def _decode_compressed(data: NDArray[np.uint8], description: str) -> Samples:
     """`description` is "SOURCE_ENCODING; CODEC compressed STORED_ENCODING", or anything else.
 
     The channels are counted in the data. The text only adds what data cannot tell: a mosaic, or RGB order.
@@ -149,7 +171,7 @@ def _decode_compressed(data: NDArray[np.uint8], description: str) -> Image:
         raise TpdnetError(f"{description!r} is a depth image; use the camera's colour or mono topic")
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
     with about(f"CompressedImage of format {description!r}"):
-        pixels = to_8_bits(decode_image(data.tobytes(), flags))
+        pixels = decode_image(data.tobytes(), flags)
     if pixels.ndim == 2:
-        return _convert(pixels, _BAYER.get(source.rstrip("0123456789"), cv2.COLOR_GRAY2BGR))
-    return _convert(pixels, cv2.COLOR_RGB2BGR) if "compressed rgb" in description else pixels
+        return Samples(pixels, _BAYER.get(source.rstrip("0123456789"), cv2.COLOR_GRAY2BGR))
+    return Samples(pixels, cv2.COLOR_RGB2BGR if "compressed rgb" in description else None)

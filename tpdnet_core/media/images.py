@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.files import atomic_path
 from tpdnet_core.lane import Image
+from tpdnet_core.media.bit_depth import BitDepth
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 """In lower case: compare with `path.suffix.lower()`."""
 MAX_PIXELS = 80_000_000
 """An 8K frame has 33 million."""
 MAX_FILE_BYTES = 1 << 30
-SENSOR_BITS = (8, 10, 12, 14, 16)
 JPEG_QUALITY = 95
 _HEADER_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
@@ -34,15 +34,15 @@ def read_image(path: Path | str) -> Image:
             data = path.read_bytes()
         except OSError as error:
             raise TpdnetError(error.strerror) from error
-        return to_8_bits(decode_image(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH))
+        return BitDepth().to_8_bits(decode_image(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH))
 
 
 def write_image(path: Path | str, image: Image) -> None:
-    """Write atomically, in the format of the suffix. Whether `path` may be replaced is up to the caller."""
+    """Write a new file atomically, in the format of its suffix."""
     path = Path(path)
     if path.suffix.lower() not in IMAGE_SUFFIXES:
         raise TpdnetError(f"{path}: an image's name ends in one of {', '.join(IMAGE_SUFFIXES)}")
-    with about(path), atomic_path(path) as scratch:
+    with atomic_path(path) as scratch, about(path):
         scratch.write_bytes(encode_image(image, path.suffix))
 
 
@@ -87,20 +87,6 @@ def check_size(width: int, height: int) -> None:
         raise TpdnetError(f"the image is empty ({width}x{height})")
     if width * height > MAX_PIXELS:
         raise TpdnetError(f"the image is {width}x{height}, past the limit of {MAX_PIXELS:,} pixels")
-
-
-def to_8_bits(pixels: NDArray) -> NDArray[np.uint8]:
-    """Scale 16-bit samples by the fewest SENSOR_BITS that hold them.
-
-    Cameras put 10, 12 or 14 bits at the low end of a word, so its high byte alone would be black.
-    """
-    if pixels.dtype == np.uint8:
-        return pixels
-    if pixels.dtype != np.uint16:
-        raise TpdnetError(f"the samples are {pixels.dtype}, not 8 or 16 bits: is it a depth image?")
-    used_bits = int(pixels.max()).bit_length()
-    bits = next(bits for bits in SENSOR_BITS if bits >= used_bits)
-    return np.asarray(cv2.convertScaleAbs(pixels, alpha=255 / (2**bits - 1)))
 
 
 def natural_order(name: str) -> tuple[list[int | str], str]:

@@ -9,7 +9,7 @@ from tpdnet_core.media.bag.frames import BagFrames
 from tpdnet_core.media.bag.reader import SUFFIXES, is_bag
 from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, StoredFrames
 from tpdnet_core.media.images import IMAGE_SUFFIXES, natural_order, read_image
-from tpdnet_core.media.video import VIDEO_SUFFIXES, VideoFrames
+from tpdnet_core.media.video_frames import VIDEO_SUFFIXES, VideoFrames
 from tpdnet_core.threads import in_parallel
 
 

@@ -28,7 +28,7 @@ Arrays = dict[str, np.ndarray]
 def write_tensors(path: Path, kind: str, tensors: Arrays, header: dict[str, object]) -> None:
     """Atomically write a file of this project: `kind` is "weights" or "checkpoint"."""
     description = json.dumps({"kind": kind, "format_version": FORMAT_VERSION} | header)
-    with atomic_path(path) as scratch:
+    with atomic_path(path, replace=True) as scratch:
         contiguous = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
         scratch.write_bytes(save(contiguous, {"tpdnet": description}))
 

@@ -128,7 +128,7 @@ def _overlays(source: FrameSource, path: Path) -> Iterator[Callable[[Frame, Imag
     if suffix in CODECS:
         _refuse_existing_file(path)
         with video_of(source, path) as video:
-            yield lambda _, image: video.write(image)
+            yield lambda frame, image: video.write(image, frame.stamp_ns)
     elif suffix in IMAGE_SUFFIXES:
         _refuse_existing_file(path)
         if source.count != 1:

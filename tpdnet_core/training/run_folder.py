@@ -31,7 +31,7 @@ class RunFolder:
 
     def begin(self, state: TrainingState) -> None:
         self.save(state)
-        with atomic_path(self.path / "config.yaml") as scratch:
+        with atomic_path(self.path / "config.yaml", replace=True) as scratch:
             scratch.write_text(yaml.safe_dump(plain(state.config), sort_keys=False))
 
     def save(self, state: TrainingState) -> None:

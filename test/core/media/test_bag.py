@@ -261,3 +261,21 @@ def test_a_written_bag_is_read_back_and_never_overwritten(tmp_path):
 def test_a_real_ros1_bag(real_data):
     (frame,) = open_frames(real_data / "bags" / "aruco_images.bag")
     assert frame.image.shape == (frame.camera_info.height, frame.camera_info.width, 3) == (960, 1280, 3)
+
+
+@pytest.mark.parametrize(
+    ("form", "magic"), [("mcap-storage", b"\x28\xb5\x2f\xfd"), ("ros1-lz4", b"\x04\x22\x4d\x18")]
+)
+def test_reading_on_after_damage_neither_repeats_nor_loses_where_the_file_is_out_of_order(
+    tmp_path, form, magic
+):
+    stored = [*range(12, FRAMES), *range(12)]
+    path, file = record(tmp_path, form, stored)
+    data = bytearray(file.read_bytes())
+    data[data.index(magic, len(data) // 4)] = 0
+    file.write_bytes(data)
+    source, numbers = read(path)
+    missing = [at for at, number in enumerate(stored) if number not in numbers]
+    assert len(numbers) == len(set(numbers)) == FRAMES - source.lost
+    assert 0 < len(missing) <= 8 and missing == list(range(missing[0], missing[-1] + 1))  # One chunk.
+    assert source.problems == [f"{file.name}: a chunk of messages is damaged"]

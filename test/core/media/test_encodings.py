@@ -158,7 +158,7 @@ def test_compressed_images(description, data, grey):
     [
         ("jpeg", encode_image(PICTURE)[:-20], "truncated"),
         ("jpeg", b"", "empty"),
-        ("h264", bytes(99), "'h264': not an image"),
+        ("h264", bytes(99), "'h264' is video"),
         ("16UC1; compressedDepth png", bytes(12) + png(PICTURE), "depth"),
     ],
     ids=["cut", "empty", "video", "depth"],

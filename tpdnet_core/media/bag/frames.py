@@ -8,14 +8,17 @@ from statistics import median
 from typing import Any
 
 from tpdnet_core.errors import TpdnetError
-from tpdnet_core.media.bag.reader import TF_MESSAGE, Bag, stamp_ns
+from tpdnet_core.media.bag.pictures import decode_images, decode_video, header_of
+from tpdnet_core.media.bag.reader import COMPRESSED_VIDEO, FFMPEG_PACKET, TF_MESSAGE, Bag, stamp_ns
 from tpdnet_core.media.bag.record import Record
-from tpdnet_core.media.encodings import decode_message
+from tpdnet_core.media.codec.names import video_codec
 from tpdnet_core.media.frame import NS_PER_S, BadFrame, Frame, StoredFrames
-from tpdnet_core.threads import in_parallel
 
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+VIDEO_TYPES = (FFMPEG_PACKET, COMPRESSED_VIDEO)
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+TRANSPORTS = ("compressed", "ffmpeg", "foxglove")
+"""image_transport appends these to a camera's topic."""
 RATE_SAMPLE_FRAMES = 12
 
 
@@ -25,7 +28,7 @@ def choose_topic(bag: Bag, types: tuple[str, ...], wanted: str | None, option: s
     matching = [name for name in candidates if wanted is None or name.lstrip("/") == wanted.lstrip("/")]
     if len(matching) == 1 or wanted in matching:
         return wanted if wanted in matching else matching[0]
-    kind = " or ".join(name.rpartition("/")[2] for name in types)
+    kind = " or ".join(name.rpartition("/")[2] for name in types if name not in VIDEO_TYPES)
     if matching:
         cause = f"has several {kind} topics; choose one with {option}"
     else:
@@ -51,9 +54,9 @@ class BagFrames(StoredFrames):
         self.bag = Bag(path, definitions)
         self.path = self.bag.path
         try:
-            self.topic = choose_topic(self.bag, (IMAGE, COMPRESSED_IMAGE), topic, "--topic")
+            self.topic = choose_topic(self.bag, (IMAGE, COMPRESSED_IMAGE, *VIDEO_TYPES), topic, "--topic")
             self.count = self.bag.topics[self.topic].count
-            self.fps, frame_id = self._sample()
+            self.fps, frame_id, self._is_video = self._sample()
             self.camera_info_topic = (
                 choose_topic(self.bag, (CAMERA_INFO,), camera_info_topic, "--camera-info-topic")
                 if camera_info_topic
@@ -80,55 +83,49 @@ class BagFrames(StoredFrames):
                     yield from message.transforms
 
     def select(self, indices: Container[int]) -> Iterator[Frame | BadFrame]:
-        return in_parallel(lambda found: self._frame(*found), self._image_records(indices))
+        if self._is_video:
+            return decode_video(self.bag, self._image_records(), indices)
+        return decode_images(self.bag, self._image_records(), indices)
 
     def close(self) -> None:
         self.bag.close()
 
-    def _image_records(self, indices: Container[int]) -> Iterator[tuple[int, Record, Any]]:
-        """Each with its index and its CameraInfo."""
-        topics, info, index = [self.topic], None, 0
+    def _image_records(self) -> Iterator[tuple[Record, Any]]:
+        """Each with its CameraInfo."""
+        topics, info, found = [self.topic], None, 0
         if self.camera_info_topic:
             topics.append(self.camera_info_topic)
             info = next(self.bag.messages(self.camera_info_topic), None)
         for record in self.bag.records(topics):
-            if record.topic != self.topic:
+            if record.topic == self.topic:
+                found += 1
+                yield record, info
+            else:
                 info = self.bag.message(record) or info
-                continue
-            if index in indices:
-                yield index, record, info
-            index += 1
-        self.lost = max(0, (self.count or 0) - index)
-        if index == 0:
+        self.lost = max(0, (self.count or 0) - found)
+        if not found:
             raise TpdnetError("; ".join([f"{self.path}: no frame of {self.topic!r} is left", *self.problems]))
 
-    def _frame(self, index: int, record: Record, info: Any) -> Frame | BadFrame:
-        at_ns = record.recorded_ns
-        try:
-            message = self.bag.deserialize(record)
-            at_ns = stamp_ns(message.header) or at_ns
-            image = decode_message(message)
-        except TpdnetError as error:
-            return BadFrame(str(error), at_ns, self.topic, index)
-        return Frame(image, at_ns, self.topic, index, message.header, info, record.recorded_ns)
-
-    def _sample(self) -> tuple[float | None, str | None]:
-        """The rate and the frame id of the first images."""
+    def _sample(self) -> tuple[float | None, str | None, bool]:
+        """The rate and the frame id of the first images, and whether they are video."""
         stamps_ns, frame_id = [], None
+        is_video = self.bag.topics[self.topic].type in VIDEO_TYPES
         for record in islice(self.bag.records([self.topic]), RATE_SAMPLE_FRAMES):
             try:
-                header = self.bag.deserialize(record).header
+                message = self.bag.deserialize(record)
             except TpdnetError:
                 continue  # `read` reports it.
-            stamps_ns.append(stamp_ns(header) or record.recorded_ns)
-            frame_id = header.frame_id
-        gaps_ns = [later - earlier for earlier, later in pairwise(stamps_ns) if later > earlier]
-        return (NS_PER_S / median(gaps_ns) if gaps_ns else None), frame_id
+            stamps_ns.append(stamp_ns(header_of(message)) or record.recorded_ns)
+            frame_id = header_of(message).frame_id
+            is_video |= record.type == COMPRESSED_IMAGE and video_codec(message) is not None
+        gaps_ns = [later - earlier for earlier, later in pairwise(sorted(stamps_ns)) if later > earlier]
+        return (NS_PER_S / median(gaps_ns) if gaps_ns else None), frame_id, is_video
 
     def _find_camera_info(self, frame_id: str | None) -> str | None:
         """The topic beside the image's, as image_transport names it, or the only one in the image's frame."""
         candidates = self.bag.topics_of(CAMERA_INFO)
-        beside = str(PurePosixPath(self.topic.removesuffix("/compressed")).parent / "camera_info")
+        topic = PurePosixPath(self.topic)
+        beside = str((topic.parent if topic.name in TRANSPORTS else topic).parent / "camera_info")
         if beside in candidates:
             return beside
         first = {name: next(self.bag.messages(name), None) for name in candidates}

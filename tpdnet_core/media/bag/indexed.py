@@ -7,6 +7,7 @@ import bz2
 import heapq
 import struct
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -53,18 +54,24 @@ class IndexedMcap(McapReader):
         yield None, chunk.message_start_time, b""  # Keeps the chunk on disk until the merge reaches it.
         assert self.bio
         self.bio.seek(chunk.chunk_start_offset + _RECORD_HEAD.size)
-        content = mcap_chunk(self.bio.read(chunk.chunk_length - _RECORD_HEAD.size), whole=True)
-        if len(content) != chunk.uncompressed_size:
-            raise ValueError("the chunk is cut short")
-        found, end = [], 0
-        while end < len(content):
-            kind, size = _RECORD_HEAD.unpack_from(content, end)
-            start, end = end + _RECORD_HEAD.size, end + _RECORD_HEAD.size + size
-            if kind == 0 or end > len(content):
-                raise ValueError("the chunk is damaged")
-            if kind == MCAP_MESSAGE:
-                channel, _, recorded_ns, _ = _MESSAGE_HEAD.unpack_from(content, start)
+        found = []
+        with suppress(ValueError, struct.error):  # Other chunks keep their order. A scan names the damage.
+            body = self.bio.read(chunk.chunk_length - _RECORD_HEAD.size)
+            for channel, recorded_ns, data in _messages_in(mcap_chunk(body, whole=True)):
                 if channel in wanted:
-                    found.append((wanted[channel], recorded_ns, content[start + _MESSAGE_HEAD.size : end]))
-        del content
+                    found.append((wanted[channel], recorded_ns, data))
+            del body
         yield from sorted(found, key=itemgetter(1))
+
+
+def _messages_in(content: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """The channel, recording time and data of each message in a chunk, up to any damage."""
+    end = 0
+    while end < len(content):
+        kind, size = _RECORD_HEAD.unpack_from(content, end)
+        start, end = end + _RECORD_HEAD.size, end + _RECORD_HEAD.size + size
+        if kind == 0 or end > len(content):
+            return
+        if kind == MCAP_MESSAGE:
+            channel, _, recorded_ns, _ = _MESSAGE_HEAD.unpack_from(content, start)
+            yield channel, recorded_ns, content[start + _MESSAGE_HEAD.size : end]

@@ -19,12 +19,20 @@ from tpdnet_core.media.images import natural_order
 ROS1_SUFFIXES = (".bag", ".bag.active")
 SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", *ROS1_SUFFIXES)
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
+FFMPEG_PACKET = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
+COMPRESSED_VIDEO = "foxglove_msgs/msg/CompressedVideo"
+_BEYOND_THE_STANDARD = {
+    TF_MESSAGE: "geometry_msgs/TransformStamped[] transforms",
+    FFMPEG_PACKET: "std_msgs/Header header\nint32 width\nint32 height\nstring encoding\nuint64 pts\n"
+    "uint8 flags\nbool is_bigendian\nuint8[] data",
+    COMPRESSED_VIDEO: "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format",
+}
 
 
 def is_bag(path: Path) -> bool:
     """Whether `path` is a bag's folder, one of its files or its metadata.yaml."""
     if path.is_dir():
-        return (path / METADATA).exists() or any(map(_is_storage, path.iterdir()))
+        return any(map(_is_storage, path.iterdir())) or read_metadata(path / METADATA) is not None
     return path.name == METADATA or _is_storage(path)
 
 
@@ -36,7 +44,7 @@ def stamp_ns(header: Any) -> int:
 def message_types(definitions: Mapping[str, str], *, ros1: bool = False) -> Typestore:
     """The standard types, and those in `definitions`, which maps "package/msg/Name" to .msg text."""
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
-    for name, text in {TF_MESSAGE: "geometry_msgs/TransformStamped[] transforms", **definitions}.items():
+    for name, text in {**_BEYOND_THE_STANDARD, **definitions}.items():
         if name not in store.fielddefs:
             store.register(get_types_from_msg(text, name))
     return store

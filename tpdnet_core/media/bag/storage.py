@@ -1,6 +1,7 @@
 """One file of a bag. Damage is reported, and what can be read is read."""
 
 import sqlite3
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
@@ -36,22 +37,26 @@ class ChunkedFile:
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         """The messages of these topics."""
         expected = sum(self.topics[topic].count for topic in topics if topic in self.topics)
-        given: Counter[str] = Counter()
+        given = array("q")
         if self._has_index and expected:
             try:
                 with self._indexed() as reader:
                     wanted = [each for each in reader.connections if each.topic in topics]
                     for connection, recorded_ns, data in reader.messages(wanted):
-                        given[connection.topic] += 1
-                        yield Record(connection.topic, connection.msgtype, recorded_ns, data)
+                        record = Record(connection.topic, connection.msgtype, recorded_ns, data)
+                        given.append(_fingerprint(record))
+                        yield record
             except TpdnetError:
                 raise
             except Exception:
                 pass  # As above.
-        if given.total() < expected:
-            for record in self._scan():
-                given[record.topic] -= 1
-                if record.topic in topics and given[record.topic] < 0:
+        if len(given) < expected:
+            # The index runs by time and the scan by place in the file, so counting would not match them up.
+            to_skip = Counter(given)
+            for record in (record for record in self._scan() if record.topic in topics):
+                if to_skip[key := _fingerprint(record)]:
+                    to_skip[key] -= 1
+                else:
                     yield record
 
     @contextmanager
@@ -64,6 +69,12 @@ class ChunkedFile:
     def _scan(self) -> Iterator[Record]:
         with WrittenPart(self.path) as file:
             yield from (scan_mcap if self._is_mcap else scan_ros1)(file, self._report)
+
+
+def _fingerprint(record: Record) -> int:
+    """Quick also for a large message, whose header lies at its start."""
+    data = record.data
+    return hash((record.topic, record.recorded_ns, len(data), bytes(data[:256]), bytes(data[-256:])))
 
 
 class SqliteFile:

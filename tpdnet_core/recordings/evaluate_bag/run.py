@@ -111,7 +111,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
                 continue
             tally.add(answer, labels.take(answer.frame) if labels else None)
             if video:
-                video.write(draw_answer(answer))
+                video.write(draw_answer(answer), answer.frame.stamp_ns)
             if bag:
                 _record(bag, answer, job.setup.vehicle.vehicle_frame)
         elapsed_s = time.perf_counter() - start_s
