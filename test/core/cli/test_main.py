@@ -33,8 +33,8 @@ def test_the_list_of_commands_loads_no_library():
 def test_a_signal_ends_it_quietly_and_leaves_no_file(video, tmp_path, monkeypatch, capsys, number):
     write = VideoWriter.write
 
-    def write_then_signal(writer, image):
-        write(writer, image)
+    def write_then_signal(writer, *frame):
+        write(writer, *frame)
         assert len(list(tmp_path.iterdir())) == 2
         signal.raise_signal(number)
 
