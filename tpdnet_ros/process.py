@@ -11,8 +11,9 @@ import rclpy
 from rclpy.signals import SignalHandlerOptions
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.terminal import printable_error
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -21,7 +22,7 @@ def exit_status(program: str, work: Callable[[], None]) -> int:
     try:
         work()
     except (TpdnetError, OSError) as error:
-        print(f"{program}: error: {error}", file=sys.stderr)
+        print(f"{program}: error: {printable_error(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
@@ -30,7 +31,7 @@ def exit_status(program: str, work: Callable[[], None]) -> int:
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """An event that Ctrl-C and SIGTERM set. Later signals are ignored, so that the exit stays orderly."""
+    """An event that Ctrl-C, SIGTERM and SIGHUP set. Later signals are ignored, for an orderly exit."""
     stop = threading.Event()
 
     def ignore_signals() -> None:
@@ -42,7 +43,8 @@ def stop_requests() -> Iterator[threading.Event]:
         threading.Thread(target=stop.set).start()  # The interrupted code may hold the event's lock.
 
     for number in _SIGNALS:
-        signal.signal(number, request_stop)
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, request_stop)
     try:
         yield stop
     finally:

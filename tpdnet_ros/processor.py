@@ -4,13 +4,14 @@ import time
 from dataclasses import dataclass
 
 from rclpy.impl.rcutils_logger import RcutilsLogger
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.inference.pipeline import LanePipeline
-from tpdnet_core.media.encodings import decode_message
 from tpdnet_core.road.mounting import Mounting
+from tpdnet_core.terminal import printable
+from tpdnet_ros.camera_input import CameraFrame
 from tpdnet_ros.health import Health
 from tpdnet_ros.outputs import Outputs
 from tpdnet_ros.settings import STORED_CONFIDENCE, Settings
@@ -22,8 +23,7 @@ LOG_PERIOD_S = 5.0
 class ImageJob:
     """An image, and all that held when it arrived: the worker shares nothing else with the executor."""
 
-    message: Image | CompressedImage
-    received_s: float
+    frame: CameraFrame
     settings: Settings
     camera_info: CameraInfo | None
     mounting: Mounting | None
@@ -57,14 +57,18 @@ class FrameProcessor:
             health.lost(time.monotonic(), "failed", cause)
             self._logger.error(f"a frame failed: {cause}", throttle_duration_sec=LOG_PERIOD_S)
 
+    def reject(self, cause: str, health: Health) -> None:
+        """Count a message that holds no usable picture. Any thread may call this."""
+        health.lost(time.monotonic(), "rejected", cause)
+        self._logger.warning(f"rejected an image: {printable(cause)}", throttle_duration_sec=LOG_PERIOD_S)
+
     def _answer(self, job: ImageJob, health: Health) -> None:
         try:
-            image = decode_message(job.message)
+            image = job.frame.pixels()
         except TpdnetError as error:
-            health.lost(time.monotonic(), "rejected", str(error))
-            self._logger.warning(f"rejected an image: {error}", throttle_duration_sec=LOG_PERIOD_S)
+            self.reject(str(error), health)
             return
-        header, settings = job.message.header, job.settings
+        header, settings = job.frame.header, job.settings
         confidence = (
             self._stored_confidence if settings.confidence == STORED_CONFIDENCE else settings.confidence
         )
@@ -81,5 +85,5 @@ class FrameProcessor:
         )
         self._outputs.publish_measurements(result, header)
         now_s = time.monotonic()
-        health.answered(now_s, now_s - job.received_s, result, settings)
+        health.answered(now_s, now_s - job.frame.received_s, result, settings)
         self._outputs.publish_pictures(result, image, header, settings.stale_after_s)

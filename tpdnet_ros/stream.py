@@ -9,6 +9,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.road.mounting import Mounting
+from tpdnet_ros.camera_input import CameraInput
 from tpdnet_ros.health import Health
 from tpdnet_ros.parameters import Parameters
 from tpdnet_ros.processor import FrameProcessor, ImageJob
@@ -27,6 +28,7 @@ class Stream:
         self._parameters, self._runtime = parameters, processor.runtime
         self._health = Health(time.monotonic())
         self._camera_info: CameraInfo | None = None
+        self._camera = CameraInput(partial(processor.reject, health=self._health))
         # The executor serves subscriptions in this order, so a calibration precedes its image.
         self._transforms = TransformListener(node)
         self._infos = MatchedSubscription(node, "camera_info", [CameraInfo], self._on_info, latched=True)
@@ -71,11 +73,12 @@ class Stream:
     def _on_image(self, message: Image | CompressedImage) -> None:
         now_s = time.monotonic()
         self._health.received(now_s)
-        mounting, reason = self._mounting(message.header.frame_id)
-        if self._worker.offer(
-            ImageJob(message, now_s, self._parameters.current, self._camera_info, mounting, reason)
-        ):
-            self._health.lost(now_s, "dropped")
+        for frame in self._camera.frames(message, now_s):
+            mounting, reason = self._mounting(frame.header.frame_id)
+            if self._worker.offer(
+                ImageJob(frame, self._parameters.current, self._camera_info, mounting, reason)
+            ):
+                self._health.lost(now_s, "dropped")
 
     def _mounting(self, camera_frame: str) -> tuple[Mounting | None, str]:
         settings = self._parameters.current

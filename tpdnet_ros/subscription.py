@@ -12,6 +12,8 @@ from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 _FORCED = {"auto": None, "reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
 _DEPTH = 5
 """As SensorDataQoS. Callbacks are brief, so the queue only rides out a busy executor."""
+_DEPTHS = {"sensor_msgs/msg/CompressedImage": 60}
+"""These are small, and as video each that is lost costs all frames up to the next key frame."""
 
 
 class _Choice(NamedTuple):
@@ -58,12 +60,12 @@ class MatchedSubscription:
         if self._subscription is not None and choice == self._choice:
             return
         self.close()
-        self._choice = choice
+        self._choice, depth = choice, _DEPTHS.get(choice.type_name, _DEPTH)
         self._subscription = self._node.create_subscription(
             self._types[choice.type_name],
             self._topic,
             self._callback,
-            QoSProfile(depth=_DEPTH, reliability=choice.reliability, durability=choice.durability),
+            QoSProfile(depth=depth, reliability=choice.reliability, durability=choice.durability),
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
         )
 

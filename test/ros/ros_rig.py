@@ -133,9 +133,10 @@ class Rig(ExitStack):
         self.reports, self._clients = self.listen(DiagnosticArray, "/diagnostics"), {}
         self.answers = self.listen(LaneArray, "lane_detector/lanes")
 
-    def start_here(self, **parameters):
+    def start_here(self, *remappings, **parameters):
         """The node in this process."""
         remapped = ["--ros-args", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static", "-r", "/clock:=clock"]
+        remapped += [word for remapping in remappings for word in ("-r", remapping)]
         overrides = [Parameter(name, value=value) for name, value in parameters.items()]
         node = LaneDetectorNode(namespace=self.namespace, parameter_overrides=overrides, cli_args=remapped)
         assert node.start()

@@ -9,8 +9,10 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.terminal import guarded_output, printable_error
 
 COMMANDS = {
     "predict": "Detect lanes in an image, a folder, a video or a bag",
@@ -46,8 +48,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     # What these two say of a bad file, our own error says with the file's name.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     warnings.filterwarnings("ignore", "Image size|Truncated File Read|.*corrupt EXIF", module=r"PIL\.")
-    # As an exception, SIGTERM removes the unfinished files on its way out.
-    former_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # As exceptions, these remove the unfinished files on their way out. Under nohup, SIGHUP stays ignored.
+    former_handlers = {
+        number: signal.signal(number, lambda number, _: sys.exit(128 + number))
+        for number in (signal.SIGTERM, signal.SIGHUP)
+        if signal.getsignal(number) != signal.SIG_IGN
+    }
     try:
         return _run(name, argv[1:])
     except KeyboardInterrupt:
@@ -62,8 +68,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         message = "out of memory"
     finally:
-        signal.signal(signal.SIGTERM, former_handler)
-    print(f"tpdnet {name}: error: {message}", file=sys.stderr)
+        for number, handler in former_handlers.items():
+            signal.signal(number, handler)
+    print(f"tpdnet {name}: error: {printable_error(message)}", file=sys.stderr)
     return 1
 
 
@@ -76,7 +83,9 @@ def _run(name: str, arguments: Sequence[str]) -> int:
             raise TpdnetError(f"{option} is given {count} times; give it once, with all its values after it")
     try:
         module = importlib.import_module(f"tpdnet_core.cli.{name.replace('-', '_')}")
-        return tyro.cli(module.main, args=arguments, prog=f"tpdnet {name}") or 0
+        # The parser's own colours pass, unless it might repeat a name that holds control characters.
+        with nullcontext() if "".join(arguments).isprintable() else guarded_output():
+            return tyro.cli(guarded_output()(module.main), args=arguments, prog=f"tpdnet {name}") or 0
     except ModuleNotFoundError as error:
         own = "train" if name == "ablate" else name
         for extra in sorted(EXTRAS, key=lambda each: each != own):  # All have torch: the command's own first.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from tpdnet_core.cli.network_options import NetworkOptions
 from tpdnet_core.inference.pipeline_config import PipelineConfig
 from tpdnet_core.road.vehicle import Vehicle
+from tpdnet_core.terminal import printable
 
 if TYPE_CHECKING:
     from tpdnet_core.recordings.playback import Setup
@@ -32,5 +33,4 @@ class PlaybackOptions(NetworkOptions):
 def warn(warnings: Iterable[str]) -> None:
     """Print to standard error. Control characters, which a name in a bag may hold, are spelled out."""
     for warning in warnings:
-        text = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in warning)
-        print(f"warning: {text}", file=sys.stderr)
+        print(f"warning: {printable(warning)}", file=sys.stderr)

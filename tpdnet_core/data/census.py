@@ -14,6 +14,7 @@ from tpdnet_core.data.sample import Sample
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.parallel import on_all_cores
 from tpdnet_core.tables import aligned
+from tpdnet_core.terminal import printable
 
 CHUNK_FRAMES = 256
 MAX_ROWS = 60
@@ -99,8 +100,3 @@ def understood(folder: DataFolder, census: Census) -> str:
     for unit, causes in (("frames", frames), ("shapes", census.dropped)):
         lines += [f"Left out, {n} {unit}: {printable(cause)}." for cause, n in causes.most_common(MAX_ROWS)]
     return "\n".join(f"  {line}" for line in lines)
-
-
-def printable(text: str) -> str:
-    """File names and classes are the user's: they must not start lines or move the cursor."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -7,7 +7,7 @@ from typing import get_args
 
 from tqdm import tqdm
 
-from tpdnet_core.data.census import Census, count_frame, printable, understood
+from tpdnet_core.data.census import Census, count_frame, understood
 from tpdnet_core.data.labels import DataFolder, LabelSet
 from tpdnet_core.data.layouts import PUBLISHED
 from tpdnet_core.data.problem import Outcome, Problem
@@ -16,6 +16,7 @@ from tpdnet_core.data.splits import shared_drives
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.images import read_image
 from tpdnet_core.parallel import on_all_cores
+from tpdnet_core.terminal import printable
 
 CHUNK_FRAMES = 32
 

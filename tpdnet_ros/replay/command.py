@@ -2,6 +2,7 @@
 
 import math
 import sys
+from functools import partial
 from pathlib import Path
 
 import tyro
@@ -11,6 +12,7 @@ from rclpy.utilities import remove_ros_args
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import refuse_existing
 from tpdnet_core.media.sources import open_frames
+from tpdnet_core.terminal import printable
 from tpdnet_ros.process import exit_status, ros_context, stop_requests
 from tpdnet_ros.replay.player import Player, PlayOptions
 
@@ -43,9 +45,8 @@ def replay(
     if overlay:
         refuse_existing(overlay)
     with open_frames(source, topic, camera_info_topic) as frames, stop_requests() as stop:
-        player = Player(Node("replay"), frames, PlayOptions(rate, loop, lockstep, clock, overlay), stop)
-        print(f"Playing into the node that takes {player.topics}, once it is active.", flush=True)
-        report(player)
+        options = PlayOptions(rate, loop, lockstep, clock, overlay, partial(print, flush=True))
+        report(Player(Node("replay"), frames, options, stop))
 
 
 def report(player: Player) -> None:
@@ -53,7 +54,7 @@ def report(player: Player) -> None:
     tally = player.run()
     print(tally.summary(), flush=True)
     for problem in player.problems:
-        print(f"warning: {problem}", file=sys.stderr)
+        print(f"warning: {printable(problem)}", file=sys.stderr)
     if tally.sent > 1 and not tally.latencies_s:
         raise TpdnetError("the node answered no frame; its log and /diagnostics say why")
 

@@ -15,6 +15,7 @@ from tqdm import tqdm
 from tpdnet_core.media.frame import NS_PER_S, Frame, FrameSource
 from tpdnet_core.media.sources import open_frames
 from tpdnet_core.synthetic.drive import Drive
+from tpdnet_core.terminal import printable
 from tpdnet_ros.conversions import pinhole_info
 from tpdnet_ros.process import exit_status, ros_context, stop_requests
 from tpdnet_ros.replay.command import report
@@ -61,12 +62,12 @@ def demo(footage: Path | None) -> None:
                 stop.set()
 
             threading.Thread(target=stop_with_node, daemon=True).start()
-            print(f"Streaming {footage or 'the synthetic drive'} to the node, in lockstep.", flush=True)
+            print(f"Streaming {printable(str(footage or 'the synthetic drive'))} in lockstep.", flush=True)
             playback = PlayOptions(lockstep=True, overlay=overlay)
             report(Player(Node("replay", namespace=namespace), source, playback, stop))
             check_exit(node)
         if overlay.exists():
-            print(f"overlay  {overlay}")
+            print(f"overlay  {printable(str(overlay))}")
 
 
 def main() -> int:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,10 +18,13 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import Image
 from tpdnet_ros.conversions import camera_info_message, header_at, transform_message
 from tpdnet_ros.msg import LaneArray, Road, TopologyDiagnostics
+from tpdnet_ros.replay.discovery import explain_absence, inputs_of_detector
 from tpdnet_ros.replay.measures import ReplayMeasures
 from tpdnet_ros.tf_listener import STATIC_QOS
 
 CONNECT_TIMEOUT_S = 120.0
+DISCOVERY_S = 1.0
+"""Until then, a node that is not seen may only be undiscovered."""
 ANSWER_TIMEOUT_S = 10.0
 _SETTLE_S = 0.5
 """Neither side of DDS can see that the other has finished matching."""
@@ -68,14 +71,33 @@ class Feeder:
         self._closed = True
         self._listener.join()
 
-    def connect(self, camera_info: Any = None, transforms: Sequence[Any] = ()) -> None:
-        """Wait for an active node, and give it the calibration ahead of the first image."""
-        deadline_s = time.monotonic() + CONNECT_TIMEOUT_S
+    def connect(
+        self,
+        camera_info: Any = None,
+        transforms: Sequence[Any] = (),
+        tell: Callable[[str], None] | None = None,
+    ) -> None:
+        """Wait for an active node, and give it the calibration ahead of the first image.
+
+        `tell` is called with the reason for a wait, whenever that changes, and then with the topics.
+        """
+        begun_s, told = time.monotonic(), ""
         while not (self._images.get_subscription_count() and self._node_is_there()):
+            waited_s, absence = (
+                time.monotonic() - begun_s,
+                explain_absence(self._node, self._images.topic_name),
+            )
+            if waited_s > CONNECT_TIMEOUT_S:
+                raise TpdnetError(absence)
+            if not self._follow_node() and tell and waited_s > DISCOVERY_S and absence != told:
+                tell(f"{(told := absence)}. Waiting for up to {CONNECT_TIMEOUT_S:g} s.")
             if self._stop.wait(_POLL_S):
                 return
-            if time.monotonic() > deadline_s:
-                raise TpdnetError(f"no active node takes {self.topics}")
+        taken = inputs_of_detector(self._node).get("camera_info", self._infos.topic_name)
+        if taken != self._infos.topic_name:
+            self._infos = self._node.create_publisher(CameraInfo, taken, 5)
+        if tell:
+            tell(f"Playing into the node that takes {self.topics}.")
         if transforms:
             self._transforms.publish(TFMessage(transforms=[transform_message(each) for each in transforms]))
         self._stop.wait(_SETTLE_S / 2)
@@ -121,6 +143,19 @@ class Feeder:
         settled = self.settled(wait=True)
         self._stop.wait(_SETTLE_S)
         return settled
+
+    def _follow_node(self) -> bool:
+        """Publish where the node listens, unless the user has remapped the topic. True once that holds."""
+        taken, ours = inputs_of_detector(self._node).get("image"), self._images.topic_name
+        if taken is None or taken == ours or ours != f"{self._node.get_namespace().rstrip('/')}/image":
+            return taken == ours
+        if self._node.count_publishers(taken):  # Others may rely on what a camera publishes.
+            raise TpdnetError(
+                f"the node takes {taken}, which has a publisher already; stop that, or insist with "
+                f"--ros-args -r image:={taken}"
+            )
+        self._images = self._node.create_publisher(self._images.msg_type, taken, 5)
+        return True
 
     def _node_is_there(self) -> bool:
         return bool(self._node.count_publishers(self._lanes.topic_name))

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
@@ -14,6 +14,7 @@ from rclpy.node import Node
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.detecting import MAX_STEP_S
 from tpdnet_core.media.bag.frames import BagFrames
+from tpdnet_core.media.bag.reader import stamp_ns
 from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, FrameSource
 from tpdnet_core.media.overlay import draw_lanes
 from tpdnet_core.media.video import VideoWriter
@@ -37,6 +38,8 @@ class PlayOptions:
     """Each frame also waits for the answer to the one before."""
     clock: bool = False
     overlay: Path | None = None
+    tell: Callable[[str], None] | None = None
+    """Is told where the frames go, or why they must wait."""
 
 
 class Player:
@@ -50,7 +53,6 @@ class Player:
         self._due_s: float | None = None
         self._last_stamp_ns = 0
         self._writer: VideoWriter | None = None
-        self.topics = self._feeder.topics
         self.problems: list[str] = []
         """After `run`: the damage met in the source."""
 
@@ -78,7 +80,7 @@ class Player:
             transforms: Sequence[Any] = (
                 self._source.static_transforms if isinstance(self._source, BagFrames) else ()
             )
-            self._feeder.connect(first.camera_info, transforms)
+            self._feeder.connect(first.camera_info, transforms, self._playback.tell)
         for frame in chain([first], frames):
             if frame.header is None:
                 header = header_at(self._origin_ns + frame.stamp_ns, CAMERA_FRAME)
@@ -123,4 +125,4 @@ class Player:
             caption = (
                 f"{len(lanes)} lanes, {1000 * exchange.latency_s:.0f} ms" if exchange.answer else "dropped"
             )
-            self._writer.write(draw_lanes(exchange.image, lanes, caption))
+            self._writer.write(draw_lanes(exchange.image, lanes, caption), stamp_ns(exchange.header))

@@ -29,7 +29,7 @@ def test_the_list_of_commands_loads_no_library():
     assert "argparse" in done.stderr and "numpy" not in done.stderr and "tyro" not in done.stderr
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_signal_ends_it_quietly_and_leaves_no_file(video, tmp_path, monkeypatch, capsys, number):
     write = VideoWriter.write
 
@@ -40,10 +40,12 @@ def test_a_signal_ends_it_quietly_and_leaves_no_file(video, tmp_path, monkeypatc
 
     monkeypatch.setattr(VideoWriter, "write", write_then_signal)
     former = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    on_hangup = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # As does nohup.
     outputs = ["--json", str(tmp_path / "a.jsonl"), "--overlay", str(tmp_path / "a.mp4")]
     with pytest.raises(SystemExit) as end:
         sys.exit(main(["predict", str(video), "--device", "cpu", *outputs]))
     signal.signal(signal.SIGINT, former)
+    signal.signal(signal.SIGHUP, on_hangup)
     assert (end.value.code, capsys.readouterr().err, list(tmp_path.iterdir())) == (128 + number, "", [])
 
 

@@ -112,6 +112,31 @@ def test_a_loop_takes_the_clock_back_and_ctrl_c_still_reports(rig, scripted, vid
     assert {(answer.header.stamp.sec, answer.header.stamp.nanosec) for answer in rig.answers} <= stamps
 
 
+def test_it_finds_a_node_that_takes_a_camera_topic(rig, scripted, bag):
+    roads = rig.listen(Road, "lane_detector/road")
+    rig.start_here("image:=camera/image_raw", "camera_info:=camera/camera_info", camera_height_m=1.5)
+    result = subprocess.run(replay(rig, bag, "--lockstep"), capture_output=True, text=True, timeout=TIMEOUT_S)
+    assert f"takes {rig.namespace}/camera/image_raw" in result.stdout and "6 answered" in result.stdout
+    rig.until(lambda: roads)
+
+
+def test_it_does_not_publish_beside_a_live_camera(rig, scripted, video):
+    rig.start_here("image:=camera/image_raw")
+    rig.publisher(Image, "camera/image_raw")
+    result = subprocess.run(replay(rig, video), capture_output=True, text=True, timeout=TIMEOUT_S)
+    assert result.returncode == 1 and "has a publisher already" in result.stderr
+
+
+def test_it_says_that_nobody_listens_and_where_a_node_runs(rig, make_rig, scripted, video):
+    with subprocess.Popen(replay(rig, video), stdout=subprocess.PIPE, text=True) as player:
+        try:
+            assert f"nobody listens on {rig.namespace}/image" in player.stdout.readline()
+            (other := make_rig()).start_here()
+            assert any(f"-r __ns:={other.namespace}" in line for line in player.stdout)
+        finally:
+            player.terminate()
+
+
 def test_replay_never_overwrites(rig, video):
     result = subprocess.run(
         replay(rig, video, "--overlay", video), capture_output=True, text=True, timeout=TIMEOUT_S

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_path
 
 MAX_ENTRIES = 8
@@ -23,8 +24,8 @@ def cached(key: Iterable[Any], compute: Callable[[], bytes]) -> bytes:
         if hashlib.sha256(content := stored[_DIGEST_BYTES:]).digest() == stored[:_DIGEST_BYTES]:
             return content
     content = compute()
-    with suppress(OSError):
-        with atomic_path(path) as scratch:
+    with suppress(OSError, TpdnetError):  # Another process may be writing the same.
+        with atomic_path(path, replace=True) as scratch:
             scratch.write_bytes(hashlib.sha256(content).digest() + content)
         for old in sorted(folder.glob("*.cache"), key=os.path.getmtime)[:-MAX_ENTRIES]:
             old.unlink()

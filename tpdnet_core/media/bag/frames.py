@@ -37,7 +37,7 @@ def choose_topic(bag: Bag, types: tuple[str, ...], wanted: str | None, option: s
         f"\n  {name!r}: {bag.topics[name].type!r}, {bag.topics[name].count} messages"
         for name in candidates or sorted(bag.topics)
     ]
-    damage = "".join(f"\n{problem}" for problem in bag.problems)
+    damage = "".join(f"\n  {problem}" for problem in bag.problems)
     raise TpdnetError(f"{bag.path}: {cause}. Topics:{''.join(shown) or ' none'}{damage}")
 
 
