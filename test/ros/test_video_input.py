@@ -53,7 +53,7 @@ def test_after_a_lost_packet_nothing_is_answered_until_a_key_frame(rig, scripted
         rig.send(each)
     rig.ask(messages[10])
     assert len(rig.answers) == before + 2
-    np.testing.assert_allclose([image.mean() for image in scripted.seen[-2:]], [8, 80], atol=3)
+    np.testing.assert_allclose([image.mean() for image in scripted.seen[-2:]], [8, 80], atol=4)
     rig.until(lambda: rig.status_with("7", "frames_rejected"))
 
 

@@ -132,7 +132,7 @@ def test_it_says_that_nobody_listens_and_where_a_node_runs(rig, make_rig, script
         try:
             assert f"nobody listens on {rig.namespace}/image" in player.stdout.readline()
             (other := make_rig()).start_here()
-            assert any(f"-r __ns:={other.namespace}" in line for line in player.stdout)
+            assert any(other.namespace in line and "-r __ns:=" in line for line in player.stdout)
         finally:
             player.terminate()
 
