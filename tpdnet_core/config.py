@@ -171,6 +171,12 @@ class TrainConfig(_Strict):
     """How many of the backbone's five stages, from the input on, are not trained."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """auto: bfloat16 where the hardware computes in it."""
+    fixed_statistics: bool = False
+    """Batch norm keeps its running statistics, instead of taking those of the new frames."""
+    rehearsal: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    """The share of each batch that is rendered roads of all kinds, so that the model does not forget them."""
+    choose_confidence: bool = True
+    """The best weights store the threshold that suits the validation frames, not `decode.confidence`."""
     drop_near_duplicates: bool = False
     seed: NonNegativeInt = 0
     validations: PositiveInt = 10

@@ -26,7 +26,6 @@ def main(
         seeds: One run of each variant for each.
         split: What to score on: the first validation set, or the first data folder's test split.
     """
-    from tpdnet_core.data.labels import open_labels
     from tpdnet_core.training.ablation import ablate
     from tpdnet_core.training.loop import Trainer
     from tpdnet_core.training.machine import start_processes
@@ -41,8 +40,9 @@ def main(
         raise TpdnetError(f"{training.out}: no such folder to resume")
     settings = partial(training.settings, training.imagenet)
     sources = training.sources(settings(()))
-    scored = sources.validation[0] if split == "val" else open_labels(training.data[0], "test")
+    scored = sources.validation[0] if split == "val" else sources.folders[0].open("test")
     accelerator = start_processes(training.device)
+    accelerator.print(sources.report, flush=True)
     trainer = Trainer(sources, accelerator, training.imagenet, training.workers, training.graphs)
     variants = {name: overrides for part in study for name, overrides in STUDIES[part].items()}
     results = ablate(trainer, settings, variants, seeds, scored, training.out)

@@ -7,6 +7,7 @@ from tyro.conf import OmitArgPrefixes
 
 from tpdnet_core.cli.label_options import LabelOptions
 from tpdnet_core.cli.network_options import NetworkOptions
+from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import refuse_existing
 
 
@@ -32,18 +33,27 @@ def main(
     from tpdnet_core.data.census import take_census, understood
     from tpdnet_core.data.labels import DataFolder
     from tpdnet_core.data.layouts import BENCHMARKS
+    from tpdnet_core.data.leaks import count_among
     from tpdnet_core.evaluation import score_tables
     from tpdnet_core.evaluation.dataset_run import default_split, run_evaluation
+    from tpdnet_core.model.weights import Weights
 
     if out:
         refuse_existing(out)
     folder = DataFolder(data, reading.hints())
     folder.leave_out_unchecked()
-    split = split or default_split(folder)
+    chosen, split = bool(split), split or default_split(folder)
     labels = folder.open(split)
     carved = ", carved from train by drive" if split == "val" and folder.val_is_carved else ""
     print(f"Data: {data} ({labels.layout}), split {split}{carved}.")
     print(understood(folder, take_census(labels)), flush=True)
+    if known := count_among(labels, Weights.read(network.weights).trained_on):
+        found = f"these weights were trained on at least {known} of the {len(labels)} frames"
+        if not chosen:
+            raise TpdnetError(
+                f"{data}: {found} of its {split} split; score other frames, or insist with --split"
+            )
+        print(f"Warning: {found}, which flatters them.")
     detector = network.detector()
     if out:
         out.mkdir(parents=True, exist_ok=True)
@@ -76,6 +86,7 @@ def main(
             "split": split,
             "partial": labels.partial,
             "frames_left_out": labels.left_out,
+            "frames_trained_on": known,
             "weights": network.weights,
             "runtime": detector.runtime,
         }

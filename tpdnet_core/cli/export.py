@@ -23,7 +23,7 @@ def main(
         weights: Default: the shipped ones.
         int8: Calibrate the OpenVINO graph's convolutions to int8.
         frames: Images, folders, videos or bags to calibrate and check on. Default: rendered roads.
-        topic: The bags' image topic, where they have several.
+        topic: The image topic of the bags among them, where they have several.
         count: How many frames to take. Default: 100, and 300 for --int8.
     """
     kind = out.suffix.lower()

@@ -15,6 +15,7 @@ def main(training: tyro.conf.OmitArgPrefixes[TrainingOptions]) -> None:
     from tpdnet_core.training.machine import start_processes
 
     accelerator = start_processes(training.device)
+    accelerator.print(sources.report, flush=True)
     folder = Trainer(sources, accelerator, start, training.workers, training.graphs).train(
         config, training.out, training.resume
     )

@@ -57,6 +57,8 @@ class TrainingOptions(LabelOptions):
         from tpdnet_core.config_files import fine_tuning_settings, load_config, plain
 
         overrides = [*self.set, *([] if self.steps is None else [f"train.steps={self.steps}"]), *overrides]
+        if any(text.startswith("decode.confidence=") for text in overrides) and not self.resume:
+            overrides.insert(0, "train.choose_confidence=false")
         if self.resume:
             from tpdnet_core.training.run_folder import CHECKPOINT, stored_config
 
@@ -67,7 +69,12 @@ class TrainingOptions(LabelOptions):
         return load_config(self.config, overrides, fine_tuning_settings(start.config))
 
     def sources(self, config: "Config") -> "Sources":
+        from tpdnet_core.training.run_folder import CHECKPOINT, stored_partial
         from tpdnet_core.training.sources import Sources
 
         drop = config.train.drop_near_duplicates
-        return Sources.open(self.data, self.mix, self.val, hints=self.hints(), drop_duplicates=drop)
+        checkpoint = self.out / CHECKPOINT
+        began = stored_partial(checkpoint) if self.resume and checkpoint.exists() else None
+        return Sources.open(
+            self.data, self.mix, self.val, hints=self.hints(), drop_duplicates=drop, began_partial=began
+        )

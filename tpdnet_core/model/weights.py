@@ -69,6 +69,8 @@ class Weights:
     """What `export` adds: the model for OpenVINO, as the bytes `xml` and `bin`, and its reference result."""
     source: str = "the weights"
     """What errors call it."""
+    trained_on: tuple[str, ...] = ()
+    """Digests of some of its training images, by which a score on them is noticed."""
 
     @classmethod
     def read(cls, path: Path | str | None = None) -> "Weights":
@@ -85,13 +87,15 @@ class Weights:
         }
         if graph and header.get("fingerprint") != _fingerprint(header.get("config"), tensors, graph):
             raise TpdnetError(f"{path}: its tensors, config and OpenVINO graph no longer match one another")
-        return cls(checked(DetectorConfig, header.get("config"), path), tensors, graph, str(path))
+        config = checked(DetectorConfig, header.get("config"), path)
+        return cls(config, tensors, graph, str(path), tuple(str(header.get("trained_on", "")).split()))
 
     def write(self, path: Path) -> None:
         config = plain(DetectorConfig(self.config.model, self.config.crop, self.config.decode))
         graph = {_GRAPH_PREFIX + name: content for name, content in self.graph.items()}
         tie = {"fingerprint": _fingerprint(config, self.tensors, self.graph)} if graph else {}
-        write_tensors(path, "weights", self.tensors | graph, {"config": config, **tie})
+        record = {"trained_on": " ".join(self.trained_on)} if self.trained_on else {}
+        write_tensors(path, "weights", self.tensors | graph, {"config": config, **tie, **record})
 
 
 def _fingerprint(config: object, tensors: Arrays, graph: Arrays) -> int:

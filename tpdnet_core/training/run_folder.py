@@ -1,5 +1,7 @@
 """The files of one training run."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,20 +16,28 @@ from tpdnet_core.training.state import Progress, TrainingState
 
 CHECKPOINT = "checkpoint.safetensors"
 
+logger = logging.getLogger(__name__)
+
 
 def stored_config(checkpoint: Path) -> Config:
     return checked(Config, read_tensors(checkpoint, "checkpoint")[1].get("config"), checkpoint)
 
 
+def stored_partial(checkpoint: Path) -> list[bool]:
+    """Whether each folder's labels counted as partial. Empty for a run of 0.2.0."""
+    return checked(list[bool], read_tensors(checkpoint, "checkpoint")[1].get("partial", []), checkpoint)
+
+
 class RunFolder:
     """`data_fingerprint` identifies the frames, so that a run never resumes on others."""
 
-    def __init__(self, path: Path, data_fingerprint: int) -> None:
+    def __init__(self, path: Path, data_fingerprint: int, partial: Sequence[bool] = ()) -> None:
         self.path = path
         self.best = path / "best.safetensors"
         self.last = path / "last.safetensors"
         self.checkpoint = path / CHECKPOINT
-        self._data_fingerprint = data_fingerprint
+        self.roads = path / "rendered_roads"
+        self._data_fingerprint, self._partial = data_fingerprint, list(partial)
 
     def begin(self, state: TrainingState) -> None:
         self.save(state)
@@ -42,6 +52,7 @@ class RunFolder:
             "config": plain(state.config),
             "progress": asdict(state.progress),
             "data": self._data_fingerprint,
+            "partial": self._partial,
         }
         state.write(self.checkpoint, header)
 
@@ -54,8 +65,15 @@ class RunFolder:
             for key, value in values.items()
             if value != now[section][key]
         ]
-        if header.get("data") != self._data_fingerprint:
-            changes.append("the frames or their mix differ")
+        other_frames = header.get("data") != self._data_fingerprint
+        if other_frames and "partial" in header:
+            changes.append("the frames or their mix differ, or --partial does")
         if changes:
             raise TpdnetError(f"{self.checkpoint}: resume with the run's own command: {'; '.join(changes)}")
         state.restore(tensors, checked(Progress, header.get("progress"), self.checkpoint), self.checkpoint)
+        if other_frames:
+            logger.warning(
+                "%s: these are not the frames with which 0.2.0 began the run. The folders have changed, or "
+                "are now read or split differently, so validation may hold frames that it trained on",
+                self.checkpoint,
+            )

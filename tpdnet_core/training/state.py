@@ -15,6 +15,7 @@ from tpdnet_core.inference.runtimes.network import load_tensors, tensors_of
 from tpdnet_core.model.tpdnet import TPDNet
 from tpdnet_core.model.weights import Arrays, Weights, write_tensors
 from tpdnet_core.training.muon import Muon
+from tpdnet_core.training.verdict import Verdict
 
 _OUTPUT_LAYERS = ("head.to_", "head.details.to_", "finder.to_", "segmentation")
 
@@ -52,6 +53,13 @@ class Progress:
     step: int = 0
     """Steps completed."""
     best_f1: float | None = None
+    validated: int | None = None
+    """The last step whose validation was completed."""
+    fine_tunes: bool = False
+    before: Verdict | None = None
+    """On the weights that a fine-tune started from, at their own threshold."""
+    best: Verdict | None = None
+    trained_on: tuple[str, ...] = ()
 
 
 class TrainingState:
@@ -62,6 +70,9 @@ class TrainingState:
         self.model = model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         for stage in model.backbone.stages()[: config.train.frozen_stages]:
             stage.requires_grad_(False).eval()
+        for module in model.modules() if config.train.fixed_statistics else ():
+            if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):
+                module.eval()
         self.averaged = copy.deepcopy(model).requires_grad_(False) if config.train.average_decay else model
         self.progress = Progress()
         self._optimizers = _optimizers(model, config.train)
@@ -93,7 +104,7 @@ class TrainingState:
 
     def weights(self) -> Weights:
         """What is validated and delivered: the average, where there is one."""
-        return Weights(self.config, tensors_of(self.averaged))
+        return Weights(self.config, tensors_of(self.averaged), trained_on=self.progress.trained_on)
 
     def write(self, path: Path, header: dict[str, object]) -> None:
         tensors = {f"model/{name}": tensor for name, tensor in tensors_of(self.model).items()}

@@ -4,6 +4,7 @@ from tpdnet_core.cli.main import main
 from tpdnet_core.synthetic.output import write_dataset
 
 TINY = ["model.input_width=128", "model.input_height=64", "train.batch_size=4", "train.precision=float32"]
+TINY += ["train.rehearsal=0"]
 
 
 @pytest.fixture(scope="session")

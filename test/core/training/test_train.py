@@ -59,7 +59,7 @@ def test_resuming_with_other_settings_or_frames_is_an_error(arguments, finished_
 
 
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(arguments, tmp_path):
-    settings = ("train.checkpoint_steps=4", "model.dropout=0.1")
+    settings = ("train.checkpoint_steps=4", "model.dropout=0.1", "train.rehearsal=0.1")
     whole, broken = (arguments(tmp_path / name, 19, *settings) for name in ("whole", "broken"))
     with subprocess.Popen(command(whole), env=ONE_THREAD) as unbroken:
         with subprocess.Popen(command(broken), env=ONE_THREAD) as run:
