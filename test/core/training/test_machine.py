@@ -44,12 +44,14 @@ def test_workers_follow_this_runs_processes_and_fit_in_shared_memory(
 
 
 def test_a_validation_that_fails_costs_no_step_and_is_made_up_for(arguments, tmp_path, monkeypatch):
-    def out_of_memory(*_):
-        raise MemoryError
+    def out_of_memory(monitor, step, *rest, validate=Monitor.validate):
+        if step:
+            raise MemoryError
+        return validate(monitor, step, *rest)
 
     with monkeypatch.context() as patch:
         patch.setattr(Monitor, "validate", out_of_memory)
         assert main(arguments(tmp_path, 2)) == 1
     assert read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint")[1]["progress"]["step"] == 2
     assert main([*arguments(tmp_path, 2), "--resume"]) == 0
-    assert (tmp_path / "best.safetensors").exists()
+    assert read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint")[1]["progress"]["validated"] == 2
