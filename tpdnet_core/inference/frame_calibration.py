@@ -1,4 +1,4 @@
-"""What the user, CameraInfo and TF say of the camera, as it holds for one frame."""
+"""What the user, CameraInfo, TF and odometry say of the camera, as it holds for one frame."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.inference.pipeline_config import PipelineConfig
 from tpdnet_core.road.camera import Camera
 from tpdnet_core.road.mounting import Mounting
+from tpdnet_core.road.odometry import Motion
+from tpdnet_core.road.rectification import camera_of_images
 from tpdnet_core.tracking.positions import near_slope
 
 NO_MOUNTING = "the camera's mounting is unknown"
@@ -23,27 +26,33 @@ class FrameCalibration:
     """At the frame's size."""
     mounting: Mounting | None
     no_road_reason: str
-    """Empty where the camera and the mounting are known, and put a road in view."""
+    """Empty where the camera is known, and a mounting or a lane width gives the scale."""
     horizon_px: float | None = None
-    """The horizon's row. None where there is a `no_road_reason`."""
+    """The horizon's row. None where the mounting is unknown, or puts it at the bottom."""
     centre_slope: float = 0.0
     """The slope in the image of the vehicle's centre line."""
+    motion: Motion | None = None
+    """None without odometry."""
+    images: str = ""
+    """Whether they are taken as raw or rectified, and why. Empty without a CameraInfo."""
 
 
 class GivenCalibration:
     """The newest camera and mounting, or why there are none."""
 
-    def __init__(self, rectified: bool) -> None:
-        self._rectified = rectified
+    def __init__(self, config: PipelineConfig) -> None:
+        self.motion: Motion | None = None
+        self._config, self._images = config, ""
         self._camera: Camera | None = None
         self._no_camera_reason = "no CameraInfo has arrived"
         self._mounting: Mounting | None = None
         self._no_mounting_reason = NO_MOUNTING
 
-    def set_camera_info(self, msg: Any) -> None:
+    def set_camera_info(self, msg: Any, image_topic: str) -> None:
         """Take an object with CameraInfo's fields. An unusable one ends metric output, with the reason."""
         try:
-            self.set_camera(Camera.from_info(msg, self._rectified))
+            camera, self._images = camera_of_images(msg, image_topic, self._config.rectified)
+            self.set_camera(camera)
         except TpdnetError as error:
             self._camera, self._no_camera_reason = None, str(error)
 
@@ -66,14 +75,15 @@ class GivenCalibration:
                 camera = self._camera.resized(width, height)
             except TpdnetError as error:
                 reasons.append(str(error))
-        if self._mounting is None:
+        if self._mounting is None and not self._config.lane_width_m:
             reasons.append(self._no_mounting_reason)
-        if camera is None or self._mounting is None:
-            return FrameCalibration(camera, self._mounting, "; ".join(reasons))
-        horizon_px, centre_slope = _bearings(camera, self._mounting)
-        if horizon_px > 0.9 * height:
-            return FrameCalibration(camera, self._mounting, _NO_ROAD_IN_VIEW)
-        return FrameCalibration(camera, self._mounting, "", horizon_px, centre_slope)
+        horizon_px, centre_slope = _bearings(camera, self._mounting) if camera and self._mounting else (None, 0.0)
+        if horizon_px is not None and horizon_px > 0.9 * height:
+            horizon_px, centre_slope = None, 0.0
+            if not self._config.refine_pitch:
+                reasons.append(_NO_ROAD_IN_VIEW)
+        reason = "; ".join(reasons)
+        return FrameCalibration(camera, self._mounting, reason, horizon_px, centre_slope, self.motion, self._images)
 
 
 @lru_cache(maxsize=16)

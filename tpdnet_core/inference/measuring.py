@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tpdnet_core.inference.camera_watch import CameraHealth, CameraWatch
 from tpdnet_core.inference.detecting import DetectedFrame
 from tpdnet_core.inference.pipeline_config import PipelineConfig
 from tpdnet_core.lane import Lane
 from tpdnet_core.metrics.crossing import lanes_cross
 from tpdnet_core.metrics.topology import TopologyCounts, topology_counts
-from tpdnet_core.road.estimator import RoadEstimator
-from tpdnet_core.road.mounting import Mounting
+from tpdnet_core.road.estimator import Circumstances, RoadEstimator
 from tpdnet_core.road.paint import snap_to_paint
 from tpdnet_core.road.result import Road
 from tpdnet_core.tracking.positions import with_positions
@@ -36,6 +36,9 @@ class FrameResult:
     """Two detections pass through each other. A fork or merge does not count."""
     time_s: float = 0.0
     """Since the last restart: the first frame, a reset, a new image size, or a jump of the stamps."""
+    camera_health: CameraHealth = CameraHealth()
+    images: str = ""
+    """Whether the images are taken as raw or rectified, and why. Empty without a CameraInfo."""
 
 
 class MeasuringStage:
@@ -44,8 +47,8 @@ class MeasuringStage:
     def __init__(self, config: PipelineConfig) -> None:
         self._config = config
         self._tracker = LaneTracker(config.smoothing_s, config.max_gap_s)
-        self._estimator = RoadEstimator(config.refine_pitch, config.max_lane_width_m)
-        self._mounting: Mounting | None = None
+        self._estimator = RoadEstimator(config)
+        self._watch = CameraWatch()
 
     def measure(self, frame: DetectedFrame, on_lanes: Callable[[list[Lane]], None] | None) -> FrameResult:
         """`on_lanes` gets the result's `lanes` ahead of the topology and the metres."""
@@ -54,16 +57,19 @@ class MeasuringStage:
         if on_lanes:
             on_lanes(lanes)
         topology = topology_counts(frame.lanes, width, height)
+        health = self._watch.update(frame.image, frame.step_s, bool(frame.lanes), frame.calibration.motion)
         return FrameResult(
             width=width,
             height=height,
             detections=frame.lanes,
             lanes=lanes,
             topology=topology,
-            road=self._road(frame, lanes),
+            road=self._road(frame, lanes, health),
             no_road_reason=frame.calibration.no_road_reason,
             crossing=topology.ordered_pairs < topology.pairs and lanes_cross(frame.lanes, width),
             time_s=frame.time_s,
+            camera_health=health,
+            images=frame.calibration.images,
         )
 
     def _track(self, frame: DetectedFrame) -> list[Lane]:
@@ -74,13 +80,15 @@ class MeasuringStage:
             self._tracker.reset()
         return self._tracker.update(frame.lanes, frame.step_s, width, height, frame.calibration.centre_slope)
 
-    def _road(self, frame: DetectedFrame, lanes: list[Lane]) -> Road | None:
-        camera, mounting = frame.calibration.camera, frame.calibration.mounting
-        if frame.restarted or mounting != self._mounting or not self._config.tracking:
+    def _road(self, frame: DetectedFrame, lanes: list[Lane], health: CameraHealth) -> Road | None:
+        given = frame.calibration
+        if frame.restarted or not self._config.tracking:
             self._estimator.reset()
-        self._mounting = mounting
-        if camera is None or mounting is None or frame.calibration.no_road_reason:
+        if given.camera is None or given.no_road_reason:
+            self._estimator.reset()
             return None
         if self._config.snap and self._config.tracking:
             lanes = snap_to_paint(frame.image, lanes)
-        return self._estimator.update(lanes, camera, mounting, frame.step_s)
+        fault = health.fault.value if health.is_certain and self._config.tracking else ""
+        now = Circumstances(frame.step_s, given.motion, health.is_moving, fault)
+        return self._estimator.update(lanes, given.camera, given.mounting, now)

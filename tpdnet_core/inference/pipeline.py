@@ -10,6 +10,7 @@ from tpdnet_core.inference.pipeline_config import PipelineConfig
 from tpdnet_core.lane import Image, Lane
 from tpdnet_core.road.camera import Camera
 from tpdnet_core.road.mounting import Mounting
+from tpdnet_core.road.odometry import Motion
 
 
 class LanePipeline:
@@ -21,13 +22,16 @@ class LanePipeline:
     def __init__(self, detector: Detector, config: PipelineConfig | None = None) -> None:
         """`detector` is a LaneDetector, or any function of an image and its horizon's row."""
         config = config or PipelineConfig()
-        self._calibration = GivenCalibration(config.rectified)
+        self._calibration = GivenCalibration(config)
         self._detecting = DetectingStage(detector, learns_view=config.tracking)
         self._measuring = MeasuringStage(config)
 
-    def set_camera_info(self, msg: Any) -> None:
-        """Take an object with CameraInfo's fields. An unusable one ends metric output, with the reason."""
-        self._calibration.set_camera_info(msg)
+    def set_camera_info(self, msg: Any, image_topic: str = "") -> None:
+        """Take an object with CameraInfo's fields. An unusable one ends metric output, with the reason.
+
+        The name of the images' topic may show that they are rectified.
+        """
+        self._calibration.set_camera_info(msg, image_topic)
 
     def set_camera(self, camera: Camera) -> None:
         """Take a calibration that does not come from a CameraInfo."""
@@ -36,6 +40,10 @@ class LanePipeline:
     def set_mounting(self, mounting: Mounting | None, reason: str = NO_MOUNTING) -> None:
         """Take the camera's mounting, or None and the reason why there is none."""
         self._calibration.set_mounting(mounting, reason)
+
+    def set_motion(self, motion: Motion | None) -> None:
+        """Take the vehicle's motion at the next frame, or None where it is unknown. It holds until changed."""
+        self._calibration.motion = motion
 
     def reset(self) -> None:
         """Forget earlier frames. Calibration stays, and ids are not reused."""

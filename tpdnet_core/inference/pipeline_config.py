@@ -2,20 +2,15 @@
 
 from dataclasses import dataclass
 
-from tpdnet_core.setting import check_limits, setting
+from tpdnet_core.road.settings import RoadSettings
+from tpdnet_core.setting import setting
 
 
 @dataclass(frozen=True)
-class PipelineConfig:
+class PipelineConfig(RoadSettings):
     """Raises TpdnetError for a value out of range."""
 
     tracking: bool = setting(True, "Give ids, smooth, and bridge gaps")
     smoothing_s: float = setting(0.2, "Time constant of the smoothing on a steady road; 0: none", (0, 1))
-    max_gap_s: float = setting(0.5, "How long an unseen line is still given, as predicted", (0, 2))
-    rectified: bool = setting(False, "The images are rectified: use CameraInfo's R and P, not K and D")
-    refine_pitch: bool = setting(True, "Correct the camera's pitch in every frame from the lanes")
-    max_lane_width_m: float = setting(5.5, "Lines further apart are no ego lane", (0.05, 20))
+    rectified: bool = setting(False, "The images are rectified; false: judge by their topic and CameraInfo")
     snap: bool = setting(True, "Move tracked lines onto the paint next to them before measuring metres")
-
-    def __post_init__(self) -> None:
-        check_limits(self)

@@ -48,7 +48,7 @@ class Camera:
         not used: the header's frame is at this camera's own optical centre.
         """
         name = "P" if rectified else "K"
-        matrix = _numbers(msg, name, 12 if rectified else 9).reshape(3, -1)
+        matrix = info_numbers(msg, name, 12 if rectified else 9).reshape(3, -1)
         (fx, skew, cx), (_, fy, cy) = matrix[:2, :3].tolist()
         width, height = int(msg.width), int(msg.height)
         if fx <= 0 or fy <= 0:
@@ -143,7 +143,7 @@ class Camera:
         )
 
 
-def _numbers(msg: Any, name: str, count: int | None = None) -> FloatArray:
+def info_numbers(msg: Any, name: str, count: int | None = None) -> FloatArray:
     """A field that ROS 1 names in upper case and ROS 2 in lower case."""
     values = np.asarray(getattr(msg, name if hasattr(msg, name) else name.lower()), dtype=float).ravel()
     if count is not None and len(values) != count:
@@ -154,7 +154,7 @@ def _numbers(msg: Any, name: str, count: int | None = None) -> FloatArray:
 
 
 def _lens(msg: Any) -> Lens:
-    model, coefficients = msg.distortion_model.strip().lower(), _numbers(msg, "D")
+    model, coefficients = msg.distortion_model.strip().lower(), info_numbers(msg, "D")
     if model in ("", "none") and not coefficients.any():
         return Lens()
     if model not in _IS_FISHEYE:
@@ -169,7 +169,7 @@ def _lens(msg: Any) -> Lens:
 
 
 def _rectification(msg: Any) -> tuple[float, ...]:
-    rotation = _numbers(msg, "R", 9).reshape(3, 3)
+    rotation = info_numbers(msg, "R", 9).reshape(3, 3)
     if not rotation.any():  # R is for stereo cameras, and some others leave it unset
         return _IDENTITY
     if not np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01):

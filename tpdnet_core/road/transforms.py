@@ -57,9 +57,30 @@ class TransformTree:
             self._to_parent[stamped.child_frame_id.lstrip("/")] = stamped
 
     def mounting(self, vehicle_frame: str, camera_frame: str, ground_z_m: float = 0.0) -> Mounting:
-        """The pose of `camera_frame`, optical or body. TpdnetError says why there is none."""
+        """The pose of `camera_frame`, optical or body. TpdnetError says why there is none.
+
+        Where `ground_z_m` is 0 and the tree has a base_footprint, that gives the ground.
+        """
         if not camera_frame:
             raise TpdnetError("the image has no frame_id, so no transform can place the camera")
+        pose = self._pose_in(vehicle_frame, camera_frame)
+        try:
+            return Mounting.from_matrix(pose, ground_z_m or self._footprint_z_m(vehicle_frame))
+        except TpdnetError as error:
+            raise TpdnetError(
+                f"by the transform from '{vehicle_frame}' to '{camera_frame}', {error}"
+            ) from None
+
+    def _footprint_z_m(self, vehicle_frame: str) -> float:
+        """z of the base_footprint beside `vehicle_frame`, which REP 120 puts on the ground; 0 without one."""
+        namespace = vehicle_frame[: vehicle_frame.rfind("/") + 1]
+        try:
+            return float(self._pose_in(vehicle_frame, f"{namespace}base_footprint")[2, 3])
+        except TpdnetError:
+            return 0.0
+
+    def _pose_in(self, vehicle_frame: str, camera_frame: str) -> np.ndarray:
+        """(4, 4): the second frame in the first."""
         above_vehicle, above_camera = self._ancestors(vehicle_frame), self._ancestors(camera_frame)
         common = next((frame for frame in above_camera if frame in above_vehicle), None)
         if common is None:
@@ -68,12 +89,7 @@ class TransformTree:
                 f"(their roots are '{above_vehicle[-1]}' and '{above_camera[-1]}')"
             )
         vehicle, camera = (self._pose(path[: path.index(common)]) for path in (above_vehicle, above_camera))
-        try:
-            return Mounting.from_matrix(np.linalg.solve(vehicle, camera), ground_z_m)
-        except TpdnetError as error:
-            raise TpdnetError(
-                f"by the transform from '{vehicle_frame}' to '{camera_frame}', {error}"
-            ) from None
+        return np.linalg.solve(vehicle, camera)
 
     def _ancestors(self, frame: str) -> list[str]:
         """The frame, its parent, and so on up to the root."""

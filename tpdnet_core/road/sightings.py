@@ -1,0 +1,142 @@
+"""What one frame shows of its lines, as rays, and where those meet the ground at any pitch.
+
+Lengths are in camera heights, so that the same constants suit a lorry and a toy car. A place on the ground is
+the complex number x + iy.
+"""
+
+import cmath
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tpdnet_core.lane import FloatArray, Lane, LaneType
+from tpdnet_core.road.camera import Camera
+from tpdnet_core.road.mounting import Mounting
+
+ComplexArray = NDArray[np.complexfloating]
+
+MAX_RANGE = 45.0
+"""Here a tenth of a degree of pitch moves a point by 8 % of its distance."""
+_SAMPLES = np.linspace(1, 0, 23) ** 1.8
+"""From a line's near end (1) to its far end (0), closer together where a row spans more road."""
+_HORIZONS = np.sinh(np.linspace(-0.8, 4.2, 40)) / 12
+"""How far above two lines the horizon may be, as shares of their height in the picture."""
+_MAX_SPREAD = 0.3
+_USUAL_STD_RAD, _USUAL_STD_HEIGHTS = 0.003, 0.02
+"""The two parts of a line's error, where the detector does not estimate it."""
+
+
+class Ground(NamedTuple):
+    """The (lines, points) places of sightings at one pitch."""
+
+    places: ComplexArray
+    """In the vehicle frame. Finite, but without meaning where out of range."""
+    in_range: NDArray[np.bool_]
+    ranges: FloatArray
+    """Ahead of the camera."""
+    per_pitch: ComplexArray
+    """How far each place moves for a radian of pitch."""
+
+
+class Sightings:
+    """The same number of points on each line, from where it is first seen to where it is last."""
+
+    def __init__(self, lanes: Sequence[Lane], camera: Camera, mounting: Mounting, yaw_rad: float) -> None:
+        """`yaw_rad` is added to the mounting's."""
+        self.lanes = lanes
+        samples = np.reshape([_sample(lane) for lane in lanes], (len(lanes), 4, len(_SAMPLES)))
+        rays = camera.rays(samples[:, :2].transpose(0, 2, 1))
+        self._depths = rays[..., 2]
+        rays = rays @ _unturned(mounting).T
+        self._profile, self._left = rays[..., 0] + 1j * rays[..., 2], rays[..., 1]
+        self._facing = cmath.exp(1j * (mounting.yaw_rad + yaw_rad))
+        self._origin = complex(mounting.x_m, mounting.y_m) / mounting.height_m
+        self._std_rad = samples[:, 3] / camera.fx
+        self.seen = samples[:, 2] >= 0.5
+        """(lines, points). False throughout a line that is predicted or wholly hidden."""
+
+    def ground(self, pitch_rad: float) -> Ground:
+        """`pitch_rad` is added to the mounting's."""
+        profile = self._profile * cmath.exp(-1j * pitch_rad)
+        in_range = -profile.imag * MAX_RANGE > np.abs(profile.real)
+        ahead = np.divide(profile.real + 1j * self._left, -profile.imag, where=in_range, out=in_range + 0j)
+        turned = ahead * self._facing
+        return Ground(turned + self._origin, in_range, ahead.real, -self._facing - turned * ahead.real)
+
+    def std(self, ground: Ground) -> FloatArray:
+        """(lines, points): how far to the side each place may be off."""
+        distances = np.hypot(1, np.abs(ground.places - self._origin))
+        flatness = np.hypot(1, np.abs(ground.places.imag[:, :1]) / 2)
+        usual = flatness * (_USUAL_STD_HEIGHTS + _USUAL_STD_RAD * distances)
+        stated = self._std_rad * distances * self._depths
+        return np.where(stated > 0, stated, usual)
+
+    def parallel_pitch_rad(self) -> float | None:
+        """What to add to the mounting's pitch, by however much that is wrong. None without two lines."""
+        usable = self.seen & (self._profile.real > 0.05)
+        lines = [
+            (lane, np.array([profile[seen].imag, left[seen]]) / profile[seen].real)
+            for lane, seen, profile, left in zip(self.lanes, usable, self._profile, self._left, strict=True)
+            if seen.sum() > 2
+        ]
+        found = [
+            (sum(2 if lane.type == LaneType.EDGE else abs(lane.position) for lane in (one, other)), pitch_rad)
+            for (one, one_rays), (other, other_rays) in pairwise(lines)
+            if (pitch_rad := _parallel_pitch_rad(one_rays, other_rays)) is not None
+        ]
+        return min(found)[1] if found else None
+
+
+def _parallel_pitch_rad(left: FloatArray, right: FloatArray) -> float | None:
+    """The pitch at which two lines keep their distance best. Each is (2, n): how far up and left its rays go.
+
+    Every pitch is tried, since in a bend a wrong pitch and a tighter bend look much alike.
+    """
+    top, bottom = max(left[0, -1], right[0, -1]), min(left[0, 0], right[0, 0])
+    if min(left[0, -1], right[0, -1]) <= max(left[0, 0], right[0, 0]):
+        return None
+    pitches = math.atan(top) + (math.atan(top) - math.atan(bottom)) * _HORIZONS
+    turns = np.exp(-1j * pitches)[:, None]
+    profiles = [(1 + 1j * rays[0]) * turns for rays in (left, right)]
+    one, other = (
+        (profile.real + 1j * rays[1]) / np.maximum(-profile.imag, 1e-3)
+        for profile, rays in zip(profiles, (left, right), strict=True)
+    )
+    # From each point of one line to the nearest piece of the other, where it lies beside that piece.
+    pieces = np.diff(other)[:, None] + 1e-9
+    local = (one[..., None] - other[:, None, :-1]) / pieces
+    gaps = np.where(np.abs(local.real - 0.5) < 0.7, local.imag * np.abs(pieces), np.inf)
+    gaps = np.take_along_axis(gaps, np.abs(gaps).argmin(axis=2)[..., None], axis=2)[..., 0]
+    weights = np.isfinite(gaps) & (gaps > 0) & (one.real < MAX_RANGE / 2)
+    logs, counts = np.log(np.where(weights, gaps, 1)), weights.sum(axis=1)
+    spreads = (logs**2).sum(axis=1) / (counts + 1e-9) - (logs.sum(axis=1) / (counts + 1e-9)) ** 2
+    # Far from the true pitch everything shrinks, so the spread is taken against that of the distances.
+    extents = np.log(np.abs(one[:, : len(left[0]) * 2 // 3]) + 1).var(axis=1)
+    scores = np.where(counts > 3, spreads / extents, np.inf)
+    return float(pitches[scores.argmin()]) if scores.min() < _MAX_SPREAD else None
+
+
+@lru_cache(maxsize=4)
+def _unturned(mounting: Mounting) -> FloatArray:
+    return replace(mounting, yaw_rad=0.0).rotation
+
+
+def _sample(lane: Lane) -> tuple[FloatArray, ...]:
+    """x, y, the probability of being seen, and the standard deviation of x, which is 0 where unknown."""
+    xs, ys = lane.points[::-1].T
+    top, bottom, evidence = ys[0], ys[-1], lane.evidence
+    if evidence is not None and len(in_sight := evidence.ys[evidence.seen >= 0.5]):
+        first, last = max(top, in_sight[0]), min(bottom, in_sight[-1])
+        top, bottom = (first, last) if first < last else (top, bottom)
+    rows = top + _SAMPLES * (bottom - top)
+    if evidence is None:
+        seen, std_px = np.ones(len(rows)), np.zeros(len(rows))
+    else:
+        seen, std_px = (np.interp(rows, evidence.ys, each) for each in (evidence.seen, evidence.std_px))
+    return np.interp(rows, ys, xs), rows, 0 * seen if lane.predicted else seen, std_px
