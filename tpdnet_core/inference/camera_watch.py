@@ -59,7 +59,9 @@ class CameraWatch:
 
     def update(self, image: Image, step_s: float, has_lanes: bool, motion: Motion | None) -> CameraHealth:
         """A picture in which lanes are found is neither covered nor blinded."""
-        samples = cv2.cvtColor(cv2.resize(image, _SAMPLES, interpolation=cv2.INTER_NEAREST), cv2.COLOR_BGR2GRAY)
+        samples = cv2.cvtColor(
+            cv2.resize(image, _SAMPLES, interpolation=cv2.INTER_NEAREST), cv2.COLOR_BGR2GRAY
+        )
         cells = cv2.resize(samples, _CELLS, interpolation=cv2.INTER_AREA)
         if np.array_equal(samples, self._samples):
             self._repeats, self._still_s = self._repeats + 1, self._still_s + step_s

@@ -77,13 +77,17 @@ class GivenCalibration:
                 reasons.append(str(error))
         if self._mounting is None and not self._config.lane_width_m:
             reasons.append(self._no_mounting_reason)
-        horizon_px, centre_slope = _bearings(camera, self._mounting) if camera and self._mounting else (None, 0.0)
+        horizon_px, centre_slope = (
+            _bearings(camera, self._mounting) if camera and self._mounting else (None, 0.0)
+        )
         if horizon_px is not None and horizon_px > 0.9 * height:
             horizon_px, centre_slope = None, 0.0
             if not self._config.refine_pitch:
                 reasons.append(_NO_ROAD_IN_VIEW)
         reason = "; ".join(reasons)
-        return FrameCalibration(camera, self._mounting, reason, horizon_px, centre_slope, self.motion, self._images)
+        return FrameCalibration(
+            camera, self._mounting, reason, horizon_px, centre_slope, self.motion, self._images
+        )
 
 
 @lru_cache(maxsize=16)

@@ -1,7 +1,7 @@
 """The pipeline's second stage: from a frame's detections to tracked lanes and the road in metres."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tpdnet_core.inference.camera_watch import CameraHealth, CameraWatch
 from tpdnet_core.inference.detecting import DetectedFrame
@@ -36,7 +36,7 @@ class FrameResult:
     """Two detections pass through each other. A fork or merge does not count."""
     time_s: float = 0.0
     """Since the last restart: the first frame, a reset, a new image size, or a jump of the stamps."""
-    camera_health: CameraHealth = CameraHealth()
+    camera_health: CameraHealth = field(default_factory=CameraHealth)
     images: str = ""
     """Whether the images are taken as raw or rectified, and why. Empty without a CameraInfo."""
 

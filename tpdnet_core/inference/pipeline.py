@@ -42,7 +42,7 @@ class LanePipeline:
         self._calibration.set_mounting(mounting, reason)
 
     def set_motion(self, motion: Motion | None) -> None:
-        """Take the vehicle's motion at the next frame, or None where it is unknown. It holds until changed."""
+        """Take the vehicle's motion at the next frame, or None if unknown. It holds until changed."""
         self._calibration.motion = motion
 
     def reset(self) -> None:

@@ -109,7 +109,9 @@ class Belief:
         change[BENDS, BENDS] = knot_shares(KNOTS + speed * step_s)
         turn_rad = 0.0
         if motion:
-            change[HEADING, BENDS] = speed * step_s / 2 * (change[CURVATURE, BENDS] + _IDENTITY[0, : len(KNOTS)])
+            change[HEADING, BENDS] = (
+                speed * step_s / 2 * (change[CURVATURE, BENDS] + _IDENTITY[0, : len(KNOTS)])
+            )
             noise[HEADING] = (_ODOMETRY_RAD_PER_SQRT_S**2 + (_YAW_RATE_SHARE * motion[1]) ** 2) * step_s
             turn_rad = motion[1] * step_s
         # Whatever turns the lane also changes its drift, and the drift moves its centre.

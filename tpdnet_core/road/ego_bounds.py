@@ -89,7 +89,12 @@ class EgoBounds:
         return found
 
     def _yields_to(
-        self, pair: dict[Side, int], lanes: Sequence[Lane], lefts: dict[int, float], belief: Belief, step_s: float
+        self,
+        pair: dict[Side, int],
+        lanes: Sequence[Lane],
+        lefts: dict[int, float],
+        belief: Belief,
+        step_s: float,
     ) -> bool:
         """Whether the remembered lane, if any, gives way to the lane between `pair`."""
         if not self.is_held:
@@ -98,7 +103,9 @@ class EgoBounds:
         has_edge = any(lanes[index].type == LaneType.EDGE for index in pair.values())
         is_beyond = ratio > 1.7 or (has_edge and ratio > 1)
         is_across = abs(belief.mean[CENTRE]) > 0.4 * belief.mean[WIDTH]
-        if pair == self.lines or (self.lines and (is_across or (is_beyond and self._width_age_s < _WIDTH_MEMORY_S))):
+        if pair == self.lines or (
+            self.lines and (is_across or (is_beyond and self._width_age_s < _WIDTH_MEMORY_S))
+        ):
             self._contradicted_s = max(self._contradicted_s - 2 * step_s, 0.0)
             return False
         self._contradicted_s += step_s
@@ -133,10 +140,14 @@ class EgoBounds:
                 self.release(belief)
         elif len(self.lines) < 2:
             missing = " or ".join(side.name.lower() for side in _SIDES if side not in self.lines)
-            self.reason = f"no line on the {missing}" + " where the lane has been" * bool(self._contradicted_s)
+            self.reason = f"no line on the {missing}" + " where the lane has been" * bool(
+                self._contradicted_s
+            )
 
 
-def _nearest_pair(lanes: Sequence[Lane], lefts: dict[int, float], widths: Widths) -> tuple[dict[Side, int], str]:
+def _nearest_pair(
+    lanes: Sequence[Lane], lefts: dict[int, float], widths: Widths
+) -> tuple[dict[Side, int], str]:
     """The lines that bound the lane by this frame alone, or one painted line and why it has no partner."""
     outward = sorted(lefts, key=lambda index: abs(lefts[index]))
     on_left, on_right = [i for i in outward if lefts[i] > 0], [i for i in outward if lefts[i] <= 0]
@@ -170,7 +181,7 @@ def _implausible(width: float, widths: Widths) -> str:
         )
     if width < widths.least:
         return (
-            f"the nearest lines are only {width * widths.height_m:.2f} m apart, too near for vehicle_width_m: "
-            "they are no lane, or the camera's height is wrong"
+            f"the nearest lines are only {width * widths.height_m:.2f} m apart, too close for "
+            "vehicle_width_m: they are no lane, or the camera's height is wrong"
         )
     return ""

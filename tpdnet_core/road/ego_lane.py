@@ -1,4 +1,4 @@
-"""The ego lane in metres: its numbers, the stretch over which it is measured, and when a wheel will leave it."""
+"""The ego lane in metres: its numbers, the stretch that is measured, and when a wheel will leave it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -50,23 +50,32 @@ class EgoStretch:
 
 
 def ego_lane(
-    belief: Belief, spine: Spine, stretch: EgoStretch, lines: Mapping[Side, int], height_m: float, settings: RoadSettings
+    belief: Belief,
+    spine: Spine,
+    stretch: EgoStretch,
+    lines: Mapping[Side, int],
+    height_m: float,
+    settings: RoadSettings,
 ) -> EgoLane:
     """`lines` are the indices in the road's lanes of the sides that are seen."""
-    centre, drift, width, heading_rad, curvature = belief.mean[[CENTRE, DRIFT, WIDTH, HEADING, CURVATURE]].tolist()
+    centre, drift, width, heading_rad, curvature = belief.mean[
+        [CENTRE, DRIFT, WIDTH, HEADING, CURVATURE]
+    ].tolist()
     centerline_m = _centerline_m(spine.parallel(centre, _ALONG) * height_m, stretch)
     offset_m, width_m, speed = centre * height_m, width * height_m, -drift * height_m
     curvature_per_m = curvature / max(1 - curvature * centre, 0.1) / height_m
-    offset_std_m, speed_std = math.hypot(belief.std(CENTRE), LEAST_STD) * height_m, belief.std(DRIFT) * height_m
+    offset_std_m, speed_std = (
+        math.hypot(belief.std(CENTRE), LEAST_STD) * height_m,
+        belief.std(DRIFT) * height_m,
+    )
 
     axle_m, times_s, departure = settings.front_axle_x_m, [], Side.NONE
     at_axle_m = offset_m + axle_m * math.tan(heading_rad) + curvature_per_m * axle_m * axle_m / 2
     for side in (Side.LEFT, Side.RIGHT):
         room_m = (width_m - settings.track_width_m(height_m)) / 2 - side * at_axle_m
-        closing = -side * speed if -side * speed > speed_std else 0.0
+        closing = -side * speed if -side * speed > speed_std / 2 else 0.0
         times_s.append(0.0 if room_m <= 0 else room_m / closing if closing else math.inf)
-        # Noise alone must not raise the flag, so the wheel has to arrive despite half of each doubt.
-        if room_m + offset_std_m / 2 < max(closing - speed_std / 2, 0.0) * settings.departure_warning_s:
+        if times_s[-1] <= settings.departure_warning_s:
             departure = side
     return EgoLane(
         offset_m=offset_m,

@@ -65,7 +65,9 @@ class RoadEstimator:
         self._ages_s: dict[int, float] = {}
         self._blind_s, self._misfit_s = math.inf, 0.0
 
-    def update(self, lanes: Sequence[Lane], camera: Camera, stated: Mounting | None, now: Circumstances) -> Road:
+    def update(
+        self, lanes: Sequence[Lane], camera: Camera, stated: Mounting | None, now: Circumstances
+    ) -> Road:
         """The road of `lanes`, which are left to right and have positions.
 
         Without a `stated` mounting, the settings need a lane width, which then gives the camera's height.
@@ -103,7 +105,9 @@ class RoadEstimator:
     @property
     def _height_m(self) -> float:
         """NaN until a lane has given it, where none is stated."""
-        return self._stated.height_m if self._stated else self._settings.lane_width_m / self._calibration.width
+        return (
+            self._stated.height_m if self._stated else self._settings.lane_width_m / self._calibration.width
+        )
 
     def _advance(self, lanes: Sequence[Lane], now: Circumstances) -> None:
         motion, self._motion = None, self._motion or now.motion
@@ -114,7 +118,9 @@ class RoadEstimator:
         self._motion = now.motion
         self._belief.advance(now.step_s, motion)
         self._belief.add_lines(len(lanes))
-        self._ages_s = {lane.track_id: self._ages_s.get(lane.track_id, -now.step_s) + now.step_s for lane in lanes}
+        self._ages_s = {
+            lane.track_id: self._ages_s.get(lane.track_id, -now.step_s) + now.step_s for lane in lanes
+        }
         self._ages_s[0] = 0.0
 
     def _fit(self, sightings: Sightings, step_s: float) -> Fit:
@@ -146,7 +152,9 @@ class RoadEstimator:
         least_m, most_m = settings.lane_widths_m(height_m)
         return Widths(least_m / height_m, most_m / height_m, settings.lane_width_m / height_m, height_m)
 
-    def _ego_lane(self, spine: Spine, lines: dict[int, GroundLane], now: Circumstances) -> tuple[EgoLane | None, str]:
+    def _ego_lane(
+        self, spine: Spine, lines: dict[int, GroundLane], now: Circumstances
+    ) -> tuple[EgoLane | None, str]:
         belief, bounds = self._belief, self._bounds
         if not bounds.is_held:
             self._stretch = EgoStretch()
@@ -163,7 +171,11 @@ class RoadEstimator:
         if ego.offset_std_m > _MAX_OFFSET_STD_WIDTHS * ego.width_m:
             doubt = f"the offset is too unsure, at a standard deviation of {ego.offset_std_m:.2f} m"
             return None, now.fault or (f"{bounds.reason}, and {doubt}" if ego.predicted else doubt)
-        return (None, now.fault) if now.fault else (replace(ego, reason=bounds.reason) if ego.predicted else ego, "")
+        return (
+            (None, now.fault)
+            if now.fault
+            else (replace(ego, reason=bounds.reason) if ego.predicted else ego, "")
+        )
 
 
 def _is_alike(one: Mounting | None, other: Mounting | None) -> bool:

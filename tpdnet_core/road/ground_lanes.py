@@ -45,11 +45,21 @@ def ground_lanes(
         if len(points_m := points[index, kept[index]]) < 2:
             continue
         seen = (kept[index] & fit.seen[index]).nonzero()[0].tolist()
-        near, far = ((float(xs[index, seen[i]]), stds[index][seen[i]]) if seen else (math.nan,) * 2 for i in (0, -1))
+        near, far = (
+            (float(xs[index, seen[i]]), stds[index][seen[i]]) if seen else (math.nan,) * 2 for i in (0, -1)
+        )
         offset_std_m = math.hypot(belief.std(LINES + index), LEAST_STD) * height_m if seen else math.nan
         lines[index] = GroundLane(
             points_m,
-            *(lane.confidence, lane.type, lane.track_id, lane.position, lane.predicted, lane.colour, lane.double),
+            *(
+                lane.confidence,
+                lane.type,
+                lane.track_id,
+                lane.position,
+                lane.predicted,
+                lane.colour,
+                lane.double,
+            ),
             cubic=tuple(cubics[index]),
             offset_std_m=offset_std_m,
             near_m=near[0],
@@ -75,5 +85,7 @@ def _cubics(places_m: ComplexArray, weights: FloatArray) -> FloatArray:
     powers[:, 1:] = (places_m.real / scales)[:, None]
     powers = powers.cumprod(axis=1)
     weighted = powers * weights[:, None]
-    solved = np.linalg.solve(weighted @ powers.transpose(0, 2, 1) + _RIDGE, weighted @ places_m.imag[..., None])
+    solved = np.linalg.solve(
+        weighted @ powers.transpose(0, 2, 1) + _RIDGE, weighted @ places_m.imag[..., None]
+    )
     return solved[..., 0] / scales ** np.arange(4)

@@ -1,4 +1,4 @@
-"""Whether images are raw or rectified. No message says so, but their topic and their CameraInfo may show it."""
+"""Whether images are raw or rectified. No message says so, but their topic and CameraInfo may show it."""
 
 import math
 import re

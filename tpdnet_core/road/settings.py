@@ -16,13 +16,17 @@ class RoadSettings:
     refine_pitch: bool = setting(True, "Find the camera's pitch from the lanes, in every frame")
     max_lane_width_m: float = setting(5.5, "Lines further apart are no ego lane", (0.05, 20))
     lane_width_m: float = setting(
-        0.0, "The usual width of a lane. It gives the scale where the camera's height is unknown; 0: none", (0, 20)
+        0.0,
+        "The usual width of a lane. It gives the scale where the camera's height is unknown; 0: none",
+        (0, 20),
     )
     vehicle_width_m: float = setting(
         0.0, "Across the wheels; 0: 1.3 times the camera's height, and 1.8 m at most", (0, 10)
     )
     front_axle_x_m: float = setting(0.0, "Ahead of the vehicle frame's origin", (-30, 30))
-    departure_warning_s: float = setting(1.0, "Flag a departure this long before a wheel reaches a line", (0, 5))
+    departure_warning_s: float = setting(
+        1.0, "Flag a departure this long before a wheel reaches a line", (0, 5)
+    )
 
     def __post_init__(self) -> None:
         check_limits(self)

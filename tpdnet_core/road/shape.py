@@ -27,6 +27,8 @@ _UNMODELLED = 2e-4
 """Times the squared distance: how far a real road departs from any flat shape."""
 _USUAL_MISFIT = 8.0
 """The chi-square from which a line counts for less."""
+_OUTVOTED = 3.0
+_MAX_WEIGHINGS, _SETTLED_TRUST = 5, 0.7
 _MAX_STEPS = 4
 _SETTLED_RAD, _SETTLED_CURVATURE = 0.006, 0.01
 """A step that changes the pitch and the bends by less than this is the last."""
@@ -95,18 +97,25 @@ def _step(
 
     identity = np.eye(size)
     information, trust = dposv(belief.covariance, identity)[1], np.ones(count)
-    for _ in range(3):
+    is_fitted = seen[_FITTED].any(axis=1)
+    for _ in range(_MAX_WEIGHINGS):
         total = (weight * trust @ squares.reshape(count, -1)).reshape(size + 1, -1)
         system = information + total[:-1, :-1]
         change = np.append(dposv(system, total[:-1, -1])[1], -1)
         misfits = squares @ change @ change / _USUAL_MISFIT
-        if misfits.max() <= 1:
+        former, trust = trust, _trust(misfits, is_fitted)
+        if (trust / former).min() > _SETTLED_TRUST:
             break
-        trust = np.maximum(misfits, 1) ** -1.5
     fit = Fit(start[SHAPE], ground, across, seen, misfits)
     if curvature >= _ROUGH:
         change[:HILL] = (start - belief.mean)[:HILL]
     return belief.mean + change[:-1], dposv(system, identity)[1], fit
+
+
+def _trust(misfits: FloatArray, is_fitted: NDArray[np.bool_]) -> FloatArray:
+    """From 0 to 1 for each line. It falls for a bad fit, and sooner where two other lines agree."""
+    second_best = max(sorted(misfits[is_fitted].tolist())[:2], default=0.0)
+    return np.maximum(misfits, 1) ** -1.5 / (1 + _OUTVOTED * np.maximum(misfits - second_best, 0)) ** 2
 
 
 def _error_covariance(

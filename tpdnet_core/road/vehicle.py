@@ -17,7 +17,12 @@ class Vehicle:
     """For lanes in metres, which also need a bag with CameraInfo."""
 
     vehicle_frame: str = setting("base_link", "The frame of metric output: x forward, y left, z up")
-    ground_z_m: float = setting(0.0, "z of the road in the vehicle frame; 0: that of TF's base_footprint, if any", (-10, 10), live=True)
+    ground_z_m: float = setting(
+        0.0,
+        "z of the road in the vehicle frame; 0: that of TF's base_footprint, if any",
+        (-10, 10),
+        live=True,
+    )
     camera_height_m: float = setting(
         0.0, "Above the road; 0: take the whole mounting from TF", (0, HEIGHT_RANGE_M[1]), live=True
     )

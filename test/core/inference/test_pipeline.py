@@ -44,7 +44,7 @@ def ids(result):
 
 def test_metres_come_and_go_with_calibration_while_lanes_stay():
     detector = TwoLines()
-    pipeline = LanePipeline(detector)
+    pipeline = LanePipeline(detector, PipelineConfig(refine_pitch=False))
 
     def reason():
         result = pipeline.process(IMAGE, 0)

@@ -48,7 +48,16 @@ def test_a_chain_is_composed_up_and_down_the_tree():
         mounting = transforms.mounting("base_footprint", frame)
         np.testing.assert_allclose(astuple(mounting), (1.4, 0, 0.1, 0, 1.5, 0, 0), atol=1e-9)
     transforms.add([link("base_link", "camera", (0, 0, 2))])
-    assert transforms.mounting("base_link", "camera_optical").height_m == pytest.approx(2)
+    assert transforms.mounting("base_link", "camera_optical", -0.1).height_m == pytest.approx(2.1)
+
+
+@pytest.mark.parametrize("prefix", ["", "car/"])
+@pytest.mark.parametrize("footprint_is_parent", [False, True])
+def test_base_footprint_gives_the_ground_under_an_axle(prefix, footprint_is_parent):
+    base, footprint = f"{prefix}base_link", f"{prefix}base_footprint"
+    joint = link(footprint, base, (0, 0, 0.3)) if footprint_is_parent else link(base, footprint, (0, 0, -0.3))
+    mounting = tree(joint, link(base, "camera", (1, 0, 1.1))).mounting(base, "camera")
+    assert (mounting.height_m, mounting.ground_z_m) == pytest.approx((1.4, -0.3))
 
 
 @pytest.mark.parametrize(
