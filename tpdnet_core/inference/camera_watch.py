@@ -50,8 +50,9 @@ class CameraWatch:
     """Follows one stream."""
 
     def __init__(self) -> None:
-        self._samples = np.zeros(0, np.uint8)
-        self._cells = self._reference = np.zeros(_CELLS[::-1], np.uint8)
+        self._samples: np.ndarray = np.zeros(0, np.uint8)
+        self._cells: np.ndarray = np.zeros(_CELLS[::-1], np.uint8)
+        self._reference = self._cells
         self._patterns = np.zeros((4, _CELLS[0] * _CELLS[1]), np.float32)
         self._repeats, self._frames = 0, 0
         self._still_s = self._blank_s = self._reference_s = self._switches = 0.0

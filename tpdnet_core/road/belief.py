@@ -49,7 +49,8 @@ class Belief:
         spreads = np.full(LINES, UNKNOWN)
         spreads[:HEADING] = ANY_PITCH_RAD if refine_pitch else 1e-6, self._swing_rad, _HILL
         spreads[DRIFT] = _DRIFT
-        self.mean, self.covariance = np.zeros(LINES), np.diag(spreads**2)
+        self.mean: FloatArray = np.zeros(LINES)
+        self.covariance: FloatArray = np.diag(spreads**2)
         self._wander = np.zeros(LINES)
         self._wander[list(_WANDER_PER_SQRT_S)] = np.square(list(_WANDER_PER_SQRT_S.values()))
         self._wander[BIAS] *= refine_pitch

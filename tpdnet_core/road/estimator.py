@@ -61,7 +61,8 @@ class RoadEstimator:
     def reset(self) -> None:
         """Forget the road. The learnt yaw and height stay."""
         self._belief, self._bounds = Belief(self._settings.refine_pitch), EgoBounds()
-        self._stretch, self._motion = EgoStretch(), None
+        self._stretch = EgoStretch()
+        self._motion: Motion | None = None
         self._ages_s: dict[int, float] = {}
         self._blind_s, self._misfit_s = math.inf, 0.0
 

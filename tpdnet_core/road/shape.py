@@ -96,8 +96,9 @@ def _step(
     squares = terms.transpose(0, 2, 1) @ np.linalg.solve(errors, terms)
 
     identity = np.eye(size)
-    information, trust = dposv(belief.covariance, identity)[1], np.ones(count)
-    is_fitted = seen[_FITTED].any(axis=1)
+    information = dposv(belief.covariance, identity)[1]
+    trust: FloatArray = np.ones(count)
+    is_fitted = np.asarray(seen[_FITTED].any(axis=1))
     for _ in range(_MAX_WEIGHINGS):
         total = (weight * trust @ squares.reshape(count, -1)).reshape(size + 1, -1)
         system = information + total[:-1, :-1]
