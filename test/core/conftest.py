@@ -25,6 +25,8 @@ class Rig:
             self.pipeline.set_camera(camera)
             self.pipeline.set_mounting(mounting)
         self.stamp_s = 100.0
+        self.image = np.zeros((camera.height, camera.width, 3), np.uint8)
+        self.image[:, : camera.width // 2] = 100  # with an edge, so that the camera is not taken for covered
         self.rng = np.random.default_rng(0)
 
     def line(self, left_m, heading=0.0, curvature=0.0, pitch=0.0, offset=0.0, fork=0.0):
@@ -49,8 +51,8 @@ class Rig:
     def show(self, detections):
         self.detections = detections
         self.stamp_s += 1 / self.fps
-        image = np.broadcast_to(np.uint8(0), (self.camera.height, self.camera.width, 3))
-        return self.pipeline.process(image, self.stamp_s)
+        self.image[0, 0] += 1
+        return self.pipeline.process(self.image, self.stamp_s)
 
 
 @pytest.fixture

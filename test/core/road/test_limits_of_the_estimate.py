@@ -146,9 +146,9 @@ def test_odometry_carries_the_lane_across_a_gap_as_far_as_it_was_seen(make_rig):
 
     egos = drive(Motion(10.0, 0.0))
     assert egos[19].near_m == 0
-    assert (egos[27].state, egos[27].offset_m) == (EgoState.CARRIED, pytest.approx(0.14, abs=0.05))
-    assert egos[27].far_m == pytest.approx(egos[19].far_m - 8, abs=0.1)
-    assert egos[27].offset_std_m > 1.5 * egos[19].offset_std_m
+    assert (egos[32].state, egos[32].offset_m) == (EgoState.CARRIED, pytest.approx(0.24, abs=0.05))
+    assert egos[32].far_m == pytest.approx(egos[19].far_m - 13, abs=0.1)
+    assert egos[32].offset_std_m > 1.5 * egos[19].offset_std_m
     assert egos[-1] is None
     assert not any(drive(None)[26:])
 
