@@ -16,7 +16,7 @@ from tpdnet_core.synthetic.scene import roadside_art as art
 from tpdnet_core.synthetic.scene.backdrop import Backdrop, random_backdrop
 from tpdnet_core.synthetic.scene.clutter import render_clutter
 from tpdnet_core.synthetic.scene.layout import Layout, Line, Style, random_layout
-from tpdnet_core.synthetic.scene.panels import Layer, Panel, Sprite, facing
+from tpdnet_core.synthetic.scene.panels import Layer, Panel, Sprite, facing, lying
 from tpdnet_core.synthetic.scene.roadside import lamp_panels
 from tpdnet_core.synthetic.scene.sketch import Sketch
 from tpdnet_core.synthetic.scene.surface import REACH_M, SMOOTH, STEP_M, VERGES, Surface, profile_of
@@ -82,7 +82,7 @@ def model_track(rng: Generator, width: int, height: int) -> Shot:
 
 def lawn(rng: Generator, width: int, height: int) -> Shot:
     """Thin sprayed lines on rough grass, among barrels and people."""
-    half_m, spray_m, wear = rng.uniform(1.2, 3), rng.uniform(0.06, 0.14), rng.uniform(0.1, 1.1)
+    half_m, spray_m, wear = rng.uniform(1.2, 3), log_uniform(rng, 0.06, 0.22), rng.uniform(0.1, 1.35)
     lines = [
         replace(_line(rng, side * half_m, "solid", LaneColour.WHITE, spray_m), wear=wear) for side in (1, -1)
     ]
@@ -97,16 +97,17 @@ def lawn(rng: Generator, width: int, height: int) -> Shot:
     weather = replace(
         random_weather(rng, pick(rng, {"sunny": 1, "overcast": 1}), False), smear_m=0.005, sheen=0
     )
-    camera, mounting = random_robot_camera(rng, width, height, (55, 100), (-0.45, 0.3))
+    camera, mounting = random_robot_camera(rng, width, height, (50, 100), (-0.45, 0.2))
     scene = Scene(layout, surface, weather, random_backdrop(rng, weather, False), Optics(camera))
     panels = []
-    for s_m, t_m in rng.uniform((2.5, -5), (20, 5), (rng.poisson(4), 2)).tolist():
+    for s_m, t_m in rng.triangular((2, -5), (2, 0), (20, 5), (rng.poisson(5), 2)).tolist():
         sprite, size_m = (
             (_barrel(rng), (0.6, 1)) if rng.random() < 0.8 else (art.figure(int(s_m * 4)), (0.7, 1.7))
         )
         panels.append(Panel(facing(s_m, t_m, *size_m), sprite, Layer.TRAFFIC, s_m))
-    course = random_bend(rng, half_m + 3, 40) if rng.random() < 0.7 else Course()
-    pose = Pose(t_m=rng.uniform(-0.7, 0.7) * half_m, heading_rad=rng.triangular(-0.62, 0, 0.62))
+        panels.append(Panel(lying(s_m - 0.5, t_m + 0.4, 0.9, 0.8), art.soft_box(), Layer.SHADOW, s_m))
+    course = random_bend(rng, half_m + 2, 25) if rng.random() < 0.7 else Course()
+    pose = Pose(t_m=rng.uniform(-0.7, 0.7) * half_m, heading_rad=rng.uniform(-0.64, 0.64))
     return Shot(scene, RoadView(scene.optics.canvas, mounting, course, pose), panels, pose.t_m)
 
 

@@ -124,7 +124,7 @@ def random_robot_camera(
     """A camera that is pitched down until its horizon lies in that range, of the height from the top."""
     camera = Camera.pinhole(width, height, rng.uniform(*fov_range_deg))
     pitch_rad = min(np.arctan((0.5 - rng.uniform(*horizons)) * height / camera.fy), np.radians(42))
-    roll_rad, yaw_rad = rng.normal(0, (0.02, 0.03)).tolist()
+    roll_rad, yaw_rad = rng.uniform(-0.06, 0.06, 2).tolist()
     return _with_lens(rng, camera), Mounting(rng.uniform(1.1, 2.4), roll_rad, pitch_rad, yaw_rad)
 
 

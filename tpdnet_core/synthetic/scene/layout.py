@@ -27,7 +27,7 @@ DASH_AND_PERIOD_M: dict[Setting, dict[tuple[float, float], float]] = {
     "city": {(2, 6): 5, (6, 15): 2, (3, 9): 2, (4, 10): 1, (1, 2.5): 0.7, (4, 6): 0.5, (2, 12): 1},
     "country": {(3, 12): 3, (4, 12): 2, (3, 9): 2, (6, 9): 1, (2, 6): 1, (1.5, 12): 1},
 }
-UNMARKED_SHARE: dict[Setting, float] = {"highway": 0.0, "city": 0.15, "country": 0.15}
+UNMARKED_SHARE: dict[Setting, float] = {"highway": 0.0, "city": 0.22, "country": 0.18}
 LANE_COUNTS: dict[Setting, dict[int, float]] = {
     "highway": {1: 0.6, 2: 3.5, 3: 4.5, 4: 1.6, 5: 0.6, 6: 0.2, 7: 0.1},
     "city": {1: 0.6, 2: 3, 3: 4.5, 4: 1.6, 5: 0.4},
@@ -57,6 +57,8 @@ class Line:
     branches: bool = False
     """It leaves with the layout's branch."""
     colour: LaneColour = LaneColour.WHITE
+    spread: float = 1.0
+    """From a double line's centre to that of each stripe, in stripe widths."""
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ def painted_lines(
 def random_layout(rng: Generator, setting: Setting) -> Layout:
     """A road with 0 to 8 lines."""
     unmarked = rng.random() < UNMARKED_SHARE[setting]
-    lanes = pick(rng, {1: 3, 2: 6, 3: 1} if unmarked else LANE_COUNTS[setting])
+    lanes = pick(rng, {1: 5, 2: 5, 3: 0.5} if unmarked else LANE_COUNTS[setting])
     two_way = lanes > 1 and rng.random() < {"highway": 0.0, "city": 0.35, "country": 0.9}[setting]
     oncoming = lanes // 2 if two_way else 0
     own = int(rng.integers(oncoming, lanes)) if rng.random() < 0.65 else max(lanes // 2, oncoming)
@@ -159,7 +161,7 @@ def random_layout(rng: Generator, setting: Setting) -> Layout:
         styles[oncoming] = pick(rng, {"double": 4, "dashed": 3, "solid": 2, "solid and dashed": 1})
     yellow = oncoming if rng.random() < (0.6 if two_way else 0.4) else None
     wear = pick(rng, {0.15: 3, 0.5: 3.5, 0.85: 2.5, 1.15: 1.2})
-    lines = painted_lines(rng, setting, borders, styles, yellow, wear)
+    lines, spread = painted_lines(rng, setting, borders, styles, yellow, wear), 0.8 + 1.3 * rng.random() ** 2
     if setting == "city" and lanes > 1 and rng.random() < 0.14:
         bus_lane = painted_lines(
             rng, setting, borders[-2:-1], [pick(rng, {"dashed": 2, "solid": 1})], 0, wear
@@ -167,8 +169,12 @@ def random_layout(rng: Generator, setting: Setting) -> Layout:
         lines = (*lines[:-2], replace(bus_lane, width_m=0.22, dash_m=4, period_m=8), lines[-1])
     if rng.random() < {"highway": 0.0, "city": 0.25, "country": 0.25}[setting]:
         lines = lines[1:-1] if two_way or rng.random() < 0.3 else lines[:-1]
-    if unmarked:
-        lines = ()
+    # A border that is worn away beside a kerb would teach that kerbs are paint.
+    lines = tuple(
+        replace(line, wear=min(line.wear, 0.6) if line.t_m in borders[[0, -1]] else line.wear, spread=spread)
+        for line in lines
+        if not unmarked
+    )
 
     layout = Layout(setting, borders, lines, oncoming)
     if setting == "city" and rng.random() < 0.22:

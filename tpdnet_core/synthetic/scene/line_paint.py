@@ -16,7 +16,7 @@ STRIPES: dict[Style, tuple[tuple[float, bool], ...]] = {
     "double dashed": ((-1, True), (1, True)),
     "solid and dashed": ((-1, False), (1, True)),
 }
-"""Each stripe's distance from the line's centre, in stripe widths, and whether it is broken."""
+"""Each stripe's distance from the line's centre, in units of its `spread`, and whether it is broken."""
 DOT_M = 0.2
 """A raised dot is half as long, but its height makes it look like this."""
 DOT_SPACING_M = 1.1
@@ -30,7 +30,7 @@ def paint_lines(colours: Canvas, ground: Ground, layout: Layout) -> None:
     margin = np.minimum(ground.t_step_m * 0.5, 1.0)
     for line in layout.lines:
         aside = ground.t_m - (layout.line_t_m(line, ground.s_m) if line.branches else line.t_m)
-        half_m = line.width_m * (len(STRIPES[line.style]) - 0.5)
+        half_m = line.width_m * (0.5 + line.spread * (len(STRIPES[line.style]) - 1))
         near = np.flatnonzero(np.abs(aside) < margin + half_m)
         maps = (ground.s_m, aside, ground.s_step_m, ground.t_step_m)
         bright, black = _cover(line, *(values.ravel()[near] for values in maps))
@@ -58,7 +58,7 @@ def _cover(
 
     bright, black = np.zeros_like(left), np.zeros_like(left)
     for shift, broken in STRIPES[line.style]:
-        inside = (width_m + t_step_m) / 2 - np.abs(aside_m - shift * line.width_m)
+        inside = (width_m + t_step_m) / 2 - np.abs(aside_m - shift * line.spread * line.width_m)
         stripe = np.clip(inside, 0, np.minimum(t_step_m, width_m)) / t_step_m
         bright += stripe * (dashes if broken else 1)
         if line.black_tails:

@@ -87,12 +87,11 @@ def random_markings(rng: Generator, layout: Layout, surface: Surface, length_m: 
         return Panel(lying(s_m, t_m, *size_m), sprite, Layer.MARKING, s_m)
 
     city, left, right = layout.setting == "city", layout.borders_m[0], layout.borders_m[-1]
-    for s_m in rng.uniform(0, length_m, rng.poisson(length_m / (70 if city else 260))):
+    for s_m in rng.uniform(0, length_m, rng.poisson(length_m / (45 if city else 200))):
         kind = pick(rng, {"arrow": 6, "word": 2.5, "diamond": 1})
         if layout.lines and s_m < layout.junction_m - 6:
-            yield from (
-                laid(kind, s_m, t_m, SIZES_M[kind]) for t_m in layout.centres_m if rng.random() < 0.75
-            )
+            size_m = tuple((SIZES_M[kind] * rng.uniform((0.6, 0.8), (1.1, 1.5))).tolist())
+            yield from (laid(kind, s_m, t_m, size_m) for t_m in layout.centres_m if rng.random() < 0.75)
     for s_m in rng.uniform(-8, length_m, rng.poisson(length_m * pick(rng, {0.005: 5, 0.03: 4, 0.12: 1.2}))):
         kind = pick(rng, {"manhole": 3 * city, "patch": 2, "tar": 3, "skid": 1})
         yield laid(kind, s_m, rng.uniform(max(right, -6) + 1, min(left, 6) - 1), SIZES_M[kind])
@@ -101,7 +100,7 @@ def random_markings(rng: Generator, layout: Layout, surface: Surface, length_m: 
     if layout.bays and rng.random() < 0.7:
         for s_m in np.arange(rng.uniform(0, 2.5), 50, 2.5):
             yield from (laid("bar", s_m, t_m, (4.6, 0.12), variant) for t_m in layout.centres_m[[0, -1]])
-    crossings = [rng.uniform(4, 45)] if city and rng.random() < 0.06 else []
+    crossings = [rng.uniform(2, 25)] if city and rng.random() < 0.1 else []
     if np.isfinite(layout.junction_m):
         yield laid("bar", layout.junction_m, (left + right) / 2, (left - right, 0.4))
         crossings = [layout.junction_m + 2, layout.junction_m + JUNCTION_M[1]]

@@ -21,7 +21,7 @@ BARRIERS: dict[Setting, dict[str, float]] = {
     "city": {"concrete": 1, "rail": 0.7, "fence": 3.5, "kerb": 5, "none": 0.3},
     "country": {"concrete": 0.4, "rail": 2, "fence": 0.3, "kerb": 0.5, "none": 6},
 }
-UNMARKED_BARRIERS: dict[Setting, dict[str, float]] = BARRIERS | {"city": {"kerb": 6, "none": 3, "fence": 1}}
+UNMARKED_BARRIERS: dict[Setting, dict[str, float]] = BARRIERS | {"city": {"kerb": 4, "none": 5, "fence": 1}}
 BARRIER_HEIGHTS_M = {"concrete": 0.9, "rail": 0.75, "fence": 1.0, "kerb": 0.17}
 
 
@@ -68,7 +68,7 @@ class Roadside:
             beyond_m = rng.uniform(12, 17) if side > 0 and self.surface.divided else 0.0
             chance = 1.0 if self.scenery is None else 0.65 if setting == "city" else 0.3
             if rng.random() < chance * (0.85 if setting == "city" else 0.08):
-                panels += self._buildings(side, beyond_m + rng.uniform(4, 14))
+                panels += self._buildings(side, beyond_m + rng.uniform(4 if self.layout.lines else 1.5, 14))
             if rng.random() < chance * 0.7:
                 panels += self._trees(side, beyond_m * (rng.random() < 0.7) + log_uniform(rng, 1.5, 8))
             if rng.random() < 0.42:

@@ -76,22 +76,25 @@ def random_surface(rng: Generator, layout: Layout, photo: Map | None = None) -> 
             fill(kerb + median, kerb + median + rng.uniform(8, 14), road * rng.uniform(0.85, 1.15))
         elif city:
             paving = tinted(rng, pick(rng, {(135, 138, 142): 3, (105, 112, 140): 1}), 0.03)
-            start = kerb + side * (rng.uniform(1, 3) if rng.random() < 0.35 else 0)
+            paving = road * 1.15 if rng.random() < 0.25 else paving
+            start = kerb + side * (rng.uniform(0.5, 3) if rng.random() < 0.35 else 0)
             fill(start, start + side * pick(rng, {REACH_M: 1, 2.2: 1}), paving * rng.uniform(0.55, 1.2), 120)
         elif rng.random() < 0.6:
             gravel = tinted(rng, (115, 128, 138), 0.04) * rng.uniform(0.7, 1.3)
             fill(kerb, kerb + side * rng.uniform(0.3, 1.8), gravel, 190)
-        if city and rng.random() < 0.7:  # A gutter and a pale kerbstone, which look much like paint.
-            stone = tinted(rng, rng.uniform(110, 200), 0.02)
-            fill(kerb, kerb + side * rng.uniform(0.1, 0.3), stone)
-            if rng.random() < 0.5:
-                fill(
-                    kerb - side * rng.uniform(0.15, 0.45),
-                    kerb,
-                    (road + stone) / 2 * rng.uniform(0.7, 1.1),
-                    150,
-                )
-            fill(kerb - side * rng.uniform(0.02, 0.08), kerb, road * rng.uniform(0.4, 0.9))
+        if city and rng.random() < 0.8:  # A gutter and a pale kerbstone, which look much like paint.
+            stone = np.maximum(tinted(rng, rng.uniform(100, 200), 0.02), road * rng.uniform(0.9, 1.4))
+            fill(kerb, kerb + side * rng.uniform(0.1, 0.35), stone, int(rng.integers(SMOOTH, ROUGH)))
+            if rng.random() < 0.6:
+                gutter = (road + (stone - road) * rng.uniform(0.2, 1)) * rng.uniform(0.8, 1.1)
+                fill(kerb - side * rng.uniform(0.15, 0.45), kerb, gutter, int(rng.integers(SMOOTH, ROUGH)))
+            fill(kerb - side * rng.uniform(0.01, 0.08), kerb, road * rng.uniform(0.4, 1))
+        if city and rng.random() < 0.07:  # A tramway beside the street.
+            bed = kerb + side * rng.uniform(0.4, 1.5)
+            fill(bed, bed + side * 7, tinted(rng, (75, 85, 100), 0.05) * rng.uniform(0.5, 1.3), ROUGH)
+            for rail in bed + side * np.array([0.8, 2.25, 4, 5.45]):
+                fill(rail, rail + side * 0.16, road * 0.4)
+                fill(rail + side * 0.08, rail + side * 0.16, tinted(rng, rng.uniform(130, 220), 0.02))
 
     for left, right in zip(layout.borders_m, layout.borders_m[1:], strict=False):
         if rng.random() < 0.2:

@@ -182,8 +182,9 @@ def _livery(kind: str, variant: int, oncoming: bool) -> Livery:
 
 def random_traffic(rng: Generator, layout: Layout, surface: Surface, ego_t_m: float) -> Iterator[RoadUser]:
     """From an empty road to a jam, with parked cars and the other carriageway, for a vehicle at s = 0."""
-    jams = 2.5 if layout.setting == "city" else 0.8
-    gap_m = pick(rng, {600.0: 2, 90.0: 3.5, 35.0: 3, 10.0: jams})
+    jams = 3.5 if layout.setting == "city" else 0.8
+    gap_m = pick(rng, {600.0: 2, 90.0: 3.5, 35.0: 3, 10.0: jams, 3.0: jams / 3})
+    gap_m *= 1 if layout.lines else 5
     rows = [
         (t, lane < layout.oncoming_lanes, Layer.TRAFFIC, gap_m) for lane, t in enumerate(layout.centres_m)
     ]
@@ -194,14 +195,13 @@ def random_traffic(rng: Generator, layout: Layout, surface: Surface, ego_t_m: fl
             (t + aside, False, Layer.TRAFFIC, 5.0) for t in layout.centres_m[[0, -1]] for aside in (-1, 1)
         ]
     for side, kerb_m in surface.kerbs_m.items():
-        room_m = side * (
-            kerb_m - (layout.borders_m[0 if side > 0 else -1] if layout.lines else ego_t_m + side)
-        )
-        if layout.setting == "city" and room_m > 2 and rng.random() < 0.5:
-            parked_m = kerb_m - side * rng.uniform(0, 1)
+        inner_m = layout.borders_m[0 if side > 0 else -1] if layout.lines else ego_t_m + side
+        if layout.setting == "city" and rng.random() < (0.3 if layout.lines else 0.6):
+            on_road = side * (kerb_m - inner_m) > 2 and rng.random() < 0.7
+            parked_m = kerb_m + side * (-rng.uniform(0, 1) if on_road else rng.uniform(1, 1.6))
             rows.append((parked_m, rng.random() < 0.3, Layer.TRAFFIC, pick(rng, {3.0: 1, 12.0: 1})))
     for t_m, oncoming, layer, mean_gap_m in rows:
-        s_m = (5.0 if abs(t_m - ego_t_m) < 2.2 else -1.0) + rng.exponential(mean_gap_m)
+        s_m = (4.0 if abs(t_m - ego_t_m) < 2.2 else -1.0) + rng.exponential(mean_gap_m)
         for _ in range(4):
             if s_m > 110:
                 break

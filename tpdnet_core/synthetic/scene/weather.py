@@ -46,7 +46,7 @@ class Weather:
 def random_weather(rng: Generator, sky: Sky, street_lights: bool) -> Weather:
     night = sky == "night"
     level = {
-        "sunny": rng.uniform(0.8, 1.25),
+        "sunny": rng.uniform(0.8, 1.6),
         "overcast": rng.uniform(0.6, 1.1),
         "rain": rng.uniform(0.5, 0.9),
         "dusk": rng.uniform(0.3, 0.6),
@@ -66,7 +66,7 @@ def random_weather(rng: Generator, sky: Sky, street_lights: bool) -> Weather:
         upright_gain=gain * rng.uniform(0.5, 1.05) + 0.35 * lamp,
         haze_bgr=haze + 30 * lamp,
         visibility_m=log_uniform(rng, 90, 500) if sky == "rain" else log_uniform(rng, 200, 3000),
-        shadow=rng.uniform(0.4, 0.8) if sky == "sunny" else rng.uniform(0.2, 0.5) * bool(lamp.any()),
+        shadow=rng.uniform(0.4, 0.88) if sky == "sunny" else rng.uniform(0.2, 0.5) * bool(lamp.any()),
         shadow_per_m=(reach * np.cos(azimuth), reach * np.sin(azimuth)),
         headlights=rng.uniform(0.35, 1.2) if night else rng.uniform(0, 0.3) * (sky == "dusk"),
         street_light_gain=lamp,
