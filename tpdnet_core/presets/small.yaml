@@ -30,3 +30,7 @@ train:
   weight_decay: 0.03
   average_decay: 0.995
   frozen_stages: 2
+  # Named with --weights, this preset makes a whole run, and not a gentle one.
+  fixed_statistics: false
+  rehearsal: 0
+  validations: 10
