@@ -46,11 +46,20 @@ class Comparison:
         scores = {lanes: self._scores_of(lanes) for lanes in set(kept)}
         return [scores[lanes] for lanes in kept]
 
-    def _scores_of(self, kept: frozenset[int]) -> Scores:
+    def matches(self) -> dict[Lane, Lane]:
+        """The prediction of each label that has one."""
+        return self._match(frozenset(range(len(self.predicted))) - self.absent)[1]
+
+    def _match(
+        self, kept: frozenset[int]
+    ) -> tuple[mask_f1.MaskCounts | tusimple.TusimpleCounts, dict[Lane, Lane]]:
         columns = sorted(kept - self.ignored)
         match: Matcher = tusimple.match if self.protocol == "tusimple" else mask_f1.match
         counts, hits = match(self.similarity[:, columns])
-        found = {self.true[i]: self.predicted[columns[j]] for i, j in hits.tolist()}
+        return counts, {self.true[i]: self.predicted[columns[j]] for i, j in hits.tolist()}
+
+    def _scores_of(self, kept: frozenset[int]) -> Scores:
+        counts, found = self._match(kept)
         in_order = [found[true] for true in left_to_right([true for true in found if len(true.points) > 1])]
         typed = [true for true in found if true.type != LaneType.UNKNOWN]
         return Scores(
