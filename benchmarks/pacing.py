@@ -47,7 +47,9 @@ def main(rounds: int = 6, rate_hz: float = 30.0) -> None:
                     detector.look([image], views)
                     costs[threads, name].append(counters() - before)
                     pause(before[0] / 1000 + 1 / rate_hz)
-    print(markdown_head("Threads", "Between calls", "ms", "Processor ms", "ms in the run queue", "Page faults"))
+    print(
+        markdown_head("Threads", "Between calls", "ms", "Processor ms", "ms in the run queue", "Page faults")
+    )
     for case, rows in costs.items():
         print(markdown_row(*case, *(f"{value:.2f}" for value in np.median(rows, axis=0))))
 

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+import scipy.optimize  # noqa: F401  # The core loads it on first use, which would delay the first frame.
 from rclpy.impl.rcutils_logger import RcutilsLogger
 from sensor_msgs.msg import CameraInfo
 

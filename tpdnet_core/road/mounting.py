@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray
@@ -76,7 +76,9 @@ class Mounting:
     @cached_property
     def rotation(self) -> FloatArray:
         """(3, 3): takes directions from the optical frame to the vehicle frame."""
-        body = Rotation.from_euler("xyz", [self.roll_rad, self.pitch_rad, self.yaw_rad])
+        body = scipy.spatial.transform.Rotation.from_euler(
+            "xyz", [self.roll_rad, self.pitch_rad, self.yaw_rad]
+        )
         return body.as_matrix() @ BODY_FROM_OPTICAL
 
     @property

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from scipy.linalg.lapack import dposv
+import scipy
 
 from tpdnet_core.lane import FloatArray, Image, Lane
 
@@ -105,5 +105,7 @@ def _fit(terms: FloatArray, errors_px: FloatArray, noise_px: FloatArray, certain
         doubt = 1 + np.square((errors - explained) / (_OUTLIER_SIGMAS * tolerance))
         weighted = terms * (certainty / (doubt * doubt))
         # np.linalg.solve spends longer on its checks than on so small a system.
-        explained = dposv(weighted @ terms.T + tolerance * prior, weighted @ errors)[1] @ terms
+        explained = (
+            scipy.linalg.lapack.dposv(weighted @ terms.T + tolerance * prior, weighted @ errors)[1] @ terms
+        )
     return explained * noise_px

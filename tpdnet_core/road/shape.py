@@ -8,8 +8,8 @@ beyond it. A line that still does not fit, such as a fork, counts for less. Leng
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dposv
 
 from tpdnet_core.lane import FloatArray, Lane, LaneType
 from tpdnet_core.road.belief import BENDS, BIAS, HILL, LINES, SHAPE, SWING, Belief
@@ -96,13 +96,13 @@ def _step(
     squares = terms.transpose(0, 2, 1) @ np.linalg.solve(errors, terms)
 
     identity = np.eye(size)
-    information = dposv(belief.covariance, identity)[1]
+    information = scipy.linalg.lapack.dposv(belief.covariance, identity)[1]
     trust: FloatArray = np.ones(count)
     is_fitted = np.asarray(seen[_FITTED].any(axis=1))
     for _ in range(_MAX_WEIGHINGS):
         total = (weight * trust @ squares.reshape(count, -1)).reshape(size + 1, -1)
         system = information + total[:-1, :-1]
-        change = np.append(dposv(system, total[:-1, -1])[1], -1)
+        change = np.append(scipy.linalg.lapack.dposv(system, total[:-1, -1])[1], -1)
         misfits = squares @ change @ change / _USUAL_MISFIT
         former, trust = trust, _trust(misfits, is_fitted)
         if (trust / former).min() > _SETTLED_TRUST:
@@ -110,7 +110,7 @@ def _step(
     fit = Fit(start[SHAPE], ground, across, seen, misfits)
     if curvature >= _ROUGH:
         change[:HILL] = (start - belief.mean)[:HILL]
-    return belief.mean + change[:-1], dposv(system, identity)[1], fit
+    return belief.mean + change[:-1], scipy.linalg.lapack.dposv(system, identity)[1], fit
 
 
 def _trust(misfits: FloatArray, is_fitted: NDArray[np.bool_]) -> FloatArray:

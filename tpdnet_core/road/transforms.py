@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.road.mounting import Mounting
@@ -116,5 +116,8 @@ def _matrix(transform: Any) -> np.ndarray:
     if not 0.9 < norm < 1.1:
         raise TpdnetError(f"the transform's quaternion has length {norm:.3g}, so it is no rotation")
     pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix(), (t.x, t.y, t.z)
+    pose[:3, :3], pose[:3, 3] = (
+        scipy.spatial.transform.Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix(),
+        (t.x, t.y, t.z),
+    )
     return pose

@@ -37,7 +37,7 @@ class Vehicle:
 
     def mounting(self) -> "Mounting | None":
         """None where it comes from transforms. Raises TpdnetError for a pose that makes no sense."""
-        from tpdnet_core.road.mounting import Mounting  # it imports scipy, which `--help` should not wait for
+        from tpdnet_core.road.mounting import Mounting  # it imports numpy, which `--help` should not wait for
 
         if not self.camera_height_m:
             if given := [

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from scipy.linalg.lapack import dposv
+import scipy
 
 from tpdnet_core.lane import FloatArray
 
@@ -57,7 +57,7 @@ class SharedMotion:
         point_weights = np.array(weights).repeat([len(line) for line, _ in seen])
         weighted = modes.T * (point_weights / point_weights.sum())
         gram = weighted @ modes
-        shared = dposv(gram + _RIDGE, weighted @ errors)[1]
+        shared = scipy.linalg.lapack.dposv(gram + _RIDGE, weighted @ errors)[1]
         if not self._smoothing_s:
             return shared, 1.0
         self._lag += (shared - self._lag) * -math.expm1(-step_s / _LAG_S)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from tpdnet_core.geometry import left_to_right
 from tpdnet_core.lane import FloatArray, Lane
@@ -127,7 +127,9 @@ class LaneTracker:
         allowed = shared.any(axis=2) & (distance < 1)
         # Of two tracks on one line, the older keeps it.
         seniority = np.array([0.5 * min(track.seen_s, 2.0) for track in tracks])
-        rows, columns = linear_sum_assignment(np.where(allowed, distance - 1 - seniority[:, None], 0))
+        rows, columns = scipy.optimize.linear_sum_assignment(
+            np.where(allowed, distance - 1 - seniority[:, None], 0)
+        )
         matches = {tracks[i]: lines[j] for i, j in zip(rows, columns, strict=True) if allowed[i, j]}
         doubles = (allowed & (distance < 0.5)).any(axis=1)
         self._tracks = [t for t, double in zip(tracks, doubles, strict=True) if t in matches or not double]

@@ -1,5 +1,6 @@
 """How a command starts and ends."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from tpdnet_core.cli.main import EXTRAS, main
+from tpdnet_core.inference.runtimes.reference import PROBE
 from tpdnet_core.media.video import VideoWriter
 from tpdnet_core.synthetic.output import write_dataset
 
@@ -27,6 +29,13 @@ def test_the_list_of_commands_loads_no_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "evaluate-bag" in done.stdout
     assert "argparse" in done.stderr and "numpy" not in done.stderr and "tyro" not in done.stderr
+
+
+def test_one_image_waits_for_no_library_that_it_does_not_use():
+    command = [sys.executable, "-X", "importtime", "-m", "tpdnet_core", "predict", PROBE, "--device", "cpu"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "openvino" in imports
+    assert not re.findall(r" (torch|scipy\.linalg|scipy\.optimize|scipy\.spatial)\b", imports)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])

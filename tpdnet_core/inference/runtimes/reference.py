@@ -21,6 +21,7 @@ _LEADING_SHARE = 0.8
 _MAX_GAP_WIDTHS = 0.004
 _MAX_END_GAP_HEIGHTS = 0.08
 _MAX_CONFIDENCE_GAP = 0.15
+_MAX_FRAMING_GAP = 0.05
 _MIN_MATCHED_SHARE = 0.8
 
 
@@ -58,8 +59,14 @@ class Reference:
 
 
 def same_lanes(one: FloatArray, other: FloatArray) -> bool:
-    """Whether two (M, K) outputs have the same leading candidates, in any order."""
+    """Whether two (M, K) outputs have the same leading candidates, in any order, and place the road alike."""
     first, second = Proposals.unpack(one), Proposals.unpack(other)
+    if (
+        first.details
+        and second.details
+        and np.abs(first.details.framing - second.details.framing).max() > _MAX_FRAMING_GAP
+    ):
+        return False
     return min(_matched_share(first, second), _matched_share(second, first)) >= _MIN_MATCHED_SHARE
 
 
