@@ -89,7 +89,7 @@ def main(only: str = "", seconds: float = 2.0) -> None:
         row(f"`decode_message`, {kind}", *(f"{each:.2f}" for each in times_ms))
 
     print()
-    table(["Command, on 720p frames", "Small", "Large", "Each further one", "Ratio"])
+    table(["Command, on 720p frames", "Small", "Large", "Each further one", "Ratio to the detector alone"])
     with TemporaryDirectory() as scratch:
         write_inputs(drive, Path(scratch))
         for number, (name, (line, small, large)) in enumerate(JOBS.items()):

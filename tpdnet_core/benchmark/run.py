@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
 
 import cv2
 
@@ -26,12 +25,11 @@ from tpdnet_core.model.tpdnet import TPDNet
 from tpdnet_core.model.weights import Weights
 from tpdnet_core.tables import markdown_head, markdown_row
 
-Device = Literal["cpu", "cuda"]
 Loader = Callable[[Weights], Runtime]
 
 BASELINES = {"paper ResNet-18": [], "ResNet-18 without TPR": ["model.reasoner=false"]}
 """Untrained, so only their network's time means anything. The second stands in for CLRNet."""
-_COLUMNS = ("JPEG decoding", "preprocessing", "network", "NMS", "tracking", "whole call")
+_COLUMNS = ("JPEG decoding", "preprocessing", "network", "NMS", "tracking", "one look", "whole call")
 _CALIBRATION_FRAMES = 8
 
 
@@ -40,14 +38,16 @@ class Benchmark:
     """`images` are of one size. Each of `seconds` times the network, or the whole call, in one runtime."""
 
     images: Sequence[Image]
-    devices: Sequence[Device]
+    devices: Sequence[str]
     threads: int | None
     seconds: float
+    confidence: float | None
+    """The threshold at which lanes are compared. None: the one stored in the weights."""
 
     def report(self, weights: Weights, baselines: bool) -> Iterator[str]:
         """The report's lines, each as soon as it is measured."""
         models = {"weights": weights} | {name: _untrained(o) for name, o in BASELINES.items() if baselines}
-        columns = [*_COLUMNS, *(["in a batch"] if "cuda" in self.devices else [])]
+        columns = [*_COLUMNS, *(["in a batch"] if self._gpus else [])]
         height, width = self.images[0].shape[:2]
         yield f"{width}x{height} frames; median / 99th percentile, in ms\n"
         yield markdown_head("Model", "Runtime", *columns, "MB")
@@ -73,26 +73,31 @@ class Benchmark:
                     )
 
         yield ""  # Last, since it refuses frames with too few lanes.
-        reference = LaneDetector.load(weights, "torch")
+        reference = LaneDetector.load(weights, "torch", confidence=self.confidence)
         for device in self.devices:
-            detector = LaneDetector.load(weights, device)
+            detector = LaneDetector.load(weights, device, confidence=self.confidence)
             result = agreement(reference, detector, self.images)
             yield f"{detector.runtime}, against torch on the CPU: {result}"
+
+    @property
+    def _gpus(self) -> list[str]:
+        return [device for device in self.devices if device.startswith("cuda")]
 
     def _variants(self, weights: Weights) -> Iterator[tuple[Weights, Loader]]:
         def on(device: str) -> Loader:
             return partial(load_runtime, device=device, threads=self.threads)
 
+        if "cpu" in self.devices or "torch" in self.devices:
+            yield weights, on("torch")
         if "cpu" in self.devices:
             from tpdnet_core.export.openvino_graph import with_graph
 
-            yield weights, on("torch")
             yield with_graph(weights), on("cpu")
             if find_spec("nncf"):
                 yield with_graph(weights, self.images[:_CALIBRATION_FRAMES]), on("cpu")
-        if "cuda" in self.devices:
-            yield weights, partial(TorchRuntime, device="cuda")
-            yield weights, on("cuda")
+        for gpu in self._gpus:
+            yield weights, partial(TorchRuntime, device=gpu)
+            yield weights, on(gpu)
 
     def _time(self, weights: Weights, load: Loader) -> Steps:
         jpegs = [cv2.imencode(".jpg", image)[1].tobytes() for image in self.images]

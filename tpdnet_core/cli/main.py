@@ -1,6 +1,8 @@
 """`tpdnet COMMAND`. Each command is the `main` function of the module with its name."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import shlex
@@ -45,6 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     name = parser.parse_args(argv[:1] or ["--help"]).command
+    atexit.register(gc.freeze)  # Python would spend 0.2 s at the end on collecting the libraries' objects.
     # What these two say of a bad file, our own error says with the file's name.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     warnings.filterwarnings("ignore", "Image size|Truncated File Read|.*corrupt EXIF", module=r"PIL\.")

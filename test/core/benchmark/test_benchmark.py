@@ -18,6 +18,6 @@ def test_module_costs_add_up_and_match_resnet18s_known_size():
 
 def test_every_runtime_gets_a_row(capsys):
     assert main(["benchmark", "--no-baselines", "--seconds", "0.01", "--size", "640", "360"]) == 0
-    rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines() if line.count(" / ") == 6]
+    rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines() if line.count(" / ") == 7]
     expected = ["torch on the CPU, float32", "OpenVINO on the CPU, float32", "OpenVINO on the CPU, int8"]
     assert [row[1] for row in rows[:3]] == expected
