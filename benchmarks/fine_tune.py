@@ -8,20 +8,18 @@ stored threshold. Without --train, the camera is rendered: three drives of 20 fr
 others are scored.
 """
 
-import math
 import resource
 import subprocess
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
 
 import cv2
 import numpy as np
 import tyro
 
-from tpdnet_core import Camera, Drive, LaneDetector, Mounting, evaluate, open_labels
+from tpdnet_core import Drive, LaneDetector, evaluate, open_labels
 from tpdnet_core.data.formats.labelme import write_labelme
 from tpdnet_core.media.images import write_image
 from tpdnet_core.tables import markdown_head, markdown_row
@@ -30,22 +28,14 @@ from tpdnet_core.training.verdict import SetScore
 WIDTH, HEIGHT = 640, 360
 DRIVE_FRAMES = 20
 TRAINED_SEEDS, SCORED_SEEDS = (101, 102, 103), (201, 202, 203)
-Look = Literal["askew", "thermal"]
 
 
-def render(folder: Path, seeds: tuple[int, ...], look: Look) -> Path:
-    """askew: a wide lens, low on the bumper, that leans by 18 degrees. thermal: grey, with dark paint."""
-    askew = {
-        "camera": Camera.pinhole(WIDTH, HEIGHT, 110),
-        "mounting": Mounting(height_m=0.8, pitch_rad=math.radians(8), roll_rad=math.radians(18)),
-    }
+def render(folder: Path, seeds: tuple[int, ...]) -> Path:
+    """As a thermal camera shows a sunny road: grey, with paint darker than the asphalt."""
     for seed in seeds:
-        drive = Drive(seed, DRIVE_FRAMES, 1.0, WIDTH, HEIGHT, **(askew if look == "askew" else {}))
-        for index, frame in enumerate(drive):
-            image, path = frame.image, folder / f"drive{seed}/{index:03d}.jpg"
-            if look == "thermal":
-                image = np.dstack([255 - cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)] * 3)
-            write_image(path, image)
+        for index, frame in enumerate(Drive(seed, DRIVE_FRAMES, 1.0, WIDTH, HEIGHT)):
+            path = folder / f"drive{seed}/{index:03d}.jpg"
+            write_image(path, np.dstack([255 - cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY)] * 3))
             write_labelme(path.with_suffix(".json"), path.name, WIDTH, HEIGHT, frame.lanes)
     return folder
 
@@ -53,7 +43,6 @@ def render(folder: Path, seeds: tuple[int, ...], look: Look) -> Path:
 def main(
     weights: str = "shipped",
     steps: int | None = None,
-    look: Look = "thermal",
     train: Path | None = None,
     test: Path | None = None,
     tusimple: Path | None = None,
@@ -64,7 +53,6 @@ def main(
     Args:
         weights: To start from.
         steps: Default: the fine-tune's own.
-        look: Of the rendered camera.
         train: Labelled frames of a real camera, instead.
         test: Another drive of that camera.
         tusimple: A TuSimple folder, whose test split shows what is forgotten.
@@ -74,8 +62,8 @@ def main(
         sys.exit("give --train and --test together")
     with TemporaryDirectory() as name:
         folder = Path(name)
-        train = train or render(folder / "own", TRAINED_SEEDS, look)
-        sets = {"Other drives": open_labels(test or render(folder / "other", SCORED_SEEDS, look))}
+        train = train or render(folder / "own", TRAINED_SEEDS)
+        sets = {"Other drives": open_labels(test or render(folder / "other", SCORED_SEEDS))}
         sets |= {"TuSimple": open_labels(tusimple, "test")} if tusimple else {}
         command = ["train", "--data", train, "--weights", weights, "--out", folder / "run", "--device", "cpu"]
         command += [*(["--steps", steps] if steps else []), *(["--set", *set] if set else [])]

@@ -5,6 +5,7 @@ A name counts only where its words leave no doubt. Every other name is ambiguous
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -185,7 +186,7 @@ def _only(values: Iterable[T], unknown: T) -> T:
 
 
 def _key(name: str) -> str:
-    return name[:MAX_NAME_LETTERS].strip().casefold()
+    return unicodedata.normalize("NFKC", name[:MAX_NAME_LETTERS]).strip().casefold()
 
 
 def _words(name: str) -> set[str]:

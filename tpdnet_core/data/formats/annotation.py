@@ -96,14 +96,19 @@ def as_attributes(values: Mapping[str, object]) -> Attributes:
 
 
 def averaged(points: FloatArray) -> FloatArray:
-    """A line through scattered points: their mean in each band of rows, and those of the two end rows."""
-    points = points[np.isfinite(points).all(axis=1)]
-    if len(points) < 2 or not (rise_px := np.ptp(points[:, 1])):
+    """A line through scattered points: their mean in each band of rows, and those of the two end rows.
+
+    Points that are not finite come last, as they are, for the repair to name.
+    """
+    finite = np.isfinite(points).all(axis=1)
+    if finite.sum() < 2 or not (rise_px := np.ptp(points[finite, 1])):
         return points
+    points, others = points[finite], points[~finite]
     heights = (points[:, 1] - points[:, 1].min()) / rise_px
     # The bands are thinner towards the far end, where perspective puts the bends.
     bands = np.unique(np.ceil(BANDS * np.sqrt(heights)) + (heights == 1), return_inverse=True)[1]
-    return np.column_stack([np.bincount(bands, values) for values in points.T]) / np.bincount(bands)[:, None]
+    sums = np.column_stack([np.bincount(bands, values) for values in points.T])
+    return np.vstack([sums / np.bincount(bands)[:, None], others])
 
 
 def limit_shapes(shapes: Iterable[T], where: object) -> list[T]:

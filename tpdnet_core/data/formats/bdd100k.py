@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from pydantic import AliasChoices, BaseModel, Field
 
-from tpdnet_core.data.formats import json_list
 from tpdnet_core.data.formats.annotation import (
     CORNER_TO_CENTRE_PX,
     Annotation,
@@ -17,6 +16,7 @@ from tpdnet_core.data.formats.annotation import (
     as_points,
     limit_shapes,
 )
+from tpdnet_core.data.formats.json_stream import item_text, open_json
 from tpdnet_core.data.formats.reading import parse_frame, read_text
 from tpdnet_core.data.formats.sides import centres
 from tpdnet_core.data.formats.tree import Tree, part_of_file, part_of_folder
@@ -86,7 +86,7 @@ def read(root: Path, entry: Entry) -> Annotation:
     """Both sides of each painted line are drawn; the line is their middle."""
     path = root / entry.label
     where = f"{path} ({entry.image})" if entry.record else path
-    text = json_list.item_text(path, *map(int, entry.record.split())) if entry.record else read_text(path)
+    text = item_text(path, *map(int, entry.record.split())) if entry.record else read_text(path)
     frame = parse_frame(_Picture, text, where)
     if entry.record and _stem(frame.name) != _stem(entry.image):
         raise TpdnetError(f"{where}: the file has changed since it was opened")
@@ -98,13 +98,12 @@ def read(root: Path, entry: Entry) -> Annotation:
 
 def _listed(tree: Tree, label: str) -> Iterator[Entry]:
     path = tree.root / label
-    for item, offset, length in json_list.items(path):
-        name = item.get("name") if isinstance(item, dict) else None
-        if not isinstance(name, str):
-            raise TpdnetError(f"{path}: the item at byte {offset} is no frame with a name")
-        if not name.isascii():
-            name = parse_frame(_Picture, json_list.item_text(path, offset, length), path).name
-        yield tree.listed_as(_image(tree, _stem(name)), name, label, f"{offset} {length}")
+    with open_json(path) as stream:
+        for item, offset, length in stream.items():
+            name = item.get("name") if isinstance(item, dict) else None
+            if not isinstance(name, str):
+                raise TpdnetError(f"{path}: the item at byte {offset} is no frame with a name")
+            yield tree.listed_as(_image(tree, _stem(name)), name, label, f"{offset} {length}")
 
 
 def _stem(name: str) -> str:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ValidationError
 
-from tpdnet_core.data.classes import MAX_NAME_LETTERS, Attributes
+from tpdnet_core.data.classes import MAX_NAME_LETTERS
 from tpdnet_core.data.formats.annotation import (
     CORNER_TO_CENTRE_PX,
     Annotation,
@@ -18,10 +18,12 @@ from tpdnet_core.data.formats.annotation import (
     as_points,
     limit_shapes,
 )
+from tpdnet_core.data.formats.json_stream import item_text, open_json
 from tpdnet_core.data.formats.masks import outlines, unpacked_runs
-from tpdnet_core.data.formats.reading import FRAME_BYTES, SET_FILE_BYTES, parse_frame, parse_json, read_text
+from tpdnet_core.data.formats.reading import parse_frame
 from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.validation import explain
 
 _USUAL_NAME = re.compile(r"(\.coco|(^|/)instances_\w+)\.json$", re.IGNORECASE)
 _SIGNS = (b'"file_name"', b'"category_id"', b'"supercategory"')
@@ -45,24 +47,23 @@ class _Mask(BaseModel):
     counts: str | list[int]
 
 
-class _Object(BaseModel):
+class _Owner(BaseModel):
     image_id: int | str
     category_id: int | str
+
+
+class _Object(_Owner):
     segmentation: list[list[float]] | _Mask | None = None
     attributes: dict[str, Any] | list[Any] | None = None
     """CVAT and X-AnyLabeling add them."""
 
 
-class _CocoFile(BaseModel):
-    categories: list[_Category] = Field(fail_fast=True)
-    images: list[_Image] = Field(fail_fast=True)
-    annotations: list[_Object] = Field(fail_fast=True)
+class _Frame(BaseModel):
+    """What the index keeps of a frame."""
 
-
-class _Frame(BaseModel, ser_json_inf_nan="constants"):
     image: _Image
-    objects: list[tuple[str, list[list[float]] | _Mask | None, Attributes]]
-    """Class name, polygons or mask, and attributes."""
+    objects: list[tuple[str, int, int]]
+    """Each one's class name, and its offset and length in the file."""
 
 
 def find(tree: Tree) -> list[str]:
@@ -74,53 +75,78 @@ def find(tree: Tree) -> list[str]:
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
     for name in files:
         path = tree.root / name
-        file = _parse(path)
-        classes = {str(category.id): category.name[:MAX_NAME_LETTERS] for category in file.categories}
-        frames = {str(image.id): _Frame(image=image, objects=[]) for image in file.images}
-        if len(frames) < len(file.images):
+        classes, images, places = _contents(path)
+        if len({str(image.id) for image in images}) < len(images):
             raise TpdnetError(f"{path}: two images have the same id")
-        for number, drawn in enumerate(file.annotations):
-            frame, class_name = frames.get(str(drawn.image_id)), classes.get(str(drawn.category_id))
-            if frame is None or class_name is None:
-                raise TpdnetError(f"{path}: annotations.{number} has an unknown image_id or category_id")
-            attributes = as_attributes(drawn.attributes) if isinstance(drawn.attributes, dict) else ()
-            frame.objects.append((class_name, drawn.segmentation, attributes))
-        for frame in frames.values():
-            yield tree.listed(frame.image.file_name, name, frame.model_dump_json())._replace(
-                blank=not frame.objects
-            )
+        for image in images:
+            drawn = places.pop(str(image.id), [])
+            if unknown := {category for category, _, _ in drawn} - classes.keys():
+                raise TpdnetError(f"{path}: an annotation has the unknown category_id {min(unknown)[:40]}")
+            frame = _Frame(image=image, objects=[(classes[kind], at, length) for kind, at, length in drawn])
+            yield tree.listed(image.file_name, name, frame.model_dump_json())._replace(blank=not drawn)
+        if places:
+            raise TpdnetError(f"{path}: an annotation has the unknown image_id {min(places)[:40]}")
 
 
 def read(root: Path, entry: Entry) -> Annotation:
-    where = f"{root / entry.label} ({entry.image})"
+    path = root / entry.label
+    where = f"{path} ({entry.image})"
     frame = parse_frame(_Frame, entry.record, where)
-    limit_shapes(frame.objects, where)
+    objects = [
+        (name, parse_frame(_Object, item_text(path, offset, length), where))
+        for name, offset, length in limit_shapes(frame.objects, where)
+    ]
+    if any(str(drawn.image_id) != str(frame.image.id) for _, drawn in objects):
+        raise TpdnetError(f"{where}: the file has changed since it was opened")
     width, height = frame.image.width, frame.image.height
-    sizes = {drawn.size[::-1] for _, drawn, _ in frame.objects if isinstance(drawn, _Mask)}
+    sizes = {drawn.segmentation.size[::-1] for _, drawn in objects if isinstance(drawn.segmentation, _Mask)}
     sizes |= {(width, height)} if width and height else set()
     if len(sizes) > 1:
         raise TpdnetError(f"{where}: a mask is not of the image's size")
-    return Annotation(limit_shapes(_shapes(frame, where), where), next(iter(sizes), None))
+    return Annotation(limit_shapes(_shapes(objects, where), where), next(iter(sizes), None))
 
 
-def _shapes(frame: _Frame, where: str) -> Iterator[Shape]:
+def _shapes(objects: list[tuple[str, _Object]], where: str) -> Iterator[Shape]:
     """The polygons of one object are one line. One mask may hold all the lines of its class."""
-    for group, (name, drawn, attributes) in enumerate(frame.objects):
+    for group, (name, each) in enumerate(objects):
+        drawn = each.segmentation
+        attributes = as_attributes(each.attributes) if isinstance(each.attributes, dict) else ()
         if isinstance(drawn, _Mask):
             runs = unpacked_runs(drawn.counts, where) if isinstance(drawn.counts, str) else drawn.counts
             for patch in outlines(runs, drawn.size[1], drawn.size[0], where, by_column=True):
                 yield Shape(patch, name, "polygon", None, attributes)
         elif drawn:
             for polygon in drawn:
-                yield Shape(
-                    as_points(polygon, where) + CORNER_TO_CENTRE_PX, name, "polygon", group, attributes
-                )
+                points = as_points(polygon, where) + CORNER_TO_CENTRE_PX
+                yield Shape(points, name, "polygon", group, attributes)
         else:
             yield Shape(np.empty((0, 2)), name, "box")
 
 
-def _parse(path: Path) -> _CocoFile:
-    text = read_text(path, SET_FILE_BYTES)
-    if any(text.find("{", at, at + FRAME_BYTES) < 0 for at in range(0, len(text) - FRAME_BYTES, FRAME_BYTES)):
-        raise TpdnetError(f"{path}: an object is past the limit of {FRAME_BYTES >> 20} MB")
-    return parse_json(_CocoFile, text, path)
+def _contents(path: Path) -> tuple[dict[str, str], list[_Image], dict[str, list[tuple[str, int, int]]]]:
+    """Class names by id; the images; and by image id, each annotation's category id, offset and length."""
+    classes, images, missing = {}, [], {"categories", "images", "annotations"}
+    places: dict[str, list[tuple[str, int, int]]] = {}
+    with open_json(path) as stream:
+        for key in map(str, stream.members()):
+            if stream.peek() != "[":
+                stream.value()
+                continue
+            missing.discard(key)
+            for number, (item, offset, length) in enumerate(stream.items()):
+                try:
+                    if key == "annotations":
+                        owner = _Owner.model_validate(item)
+                        places.setdefault(str(owner.image_id), []).append(
+                            (str(owner.category_id), offset, length)
+                        )
+                    elif key == "images":
+                        images.append(_Image.model_validate(item))
+                    elif key == "categories":
+                        category = _Category.model_validate(item)
+                        classes[str(category.id)] = category.name[:MAX_NAME_LETTERS]
+                except ValidationError as error:
+                    raise TpdnetError(f"{path}: {key}.{number}.{explain(error, most=1)}") from None
+    if missing:
+        raise TpdnetError(f"{path}: lacks the list of {min(missing)}")
+    return classes, images, places

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from tpdnet_core.data.formats.annotation import MAX_SHAPES, Annotation, Entry, Shape, as_points, averaged
 from tpdnet_core.data.formats.reading import parse_frame, read_text
 from tpdnet_core.data.formats.tree import Tree
+from tpdnet_core.errors import TpdnetError
 
 MIN_RISE_PX = 20
 """Its makers' scripts leave out shorter lines too."""
@@ -47,7 +48,8 @@ def read(root: Path, entry: Entry) -> Annotation:
     for lane in parse_frame(_LlamasFile, read_text(path), path).lanes:
         ends = [(end.x, end.y) for marker in lane.markers for end in (marker.pixel_start, marker.pixel_end)]
         pairs = as_points(ends, path).reshape(-1, 2, 2)
-        pairs = pairs[np.isfinite(pairs).all(axis=(1, 2))]
+        if not np.isfinite(pairs).all():
+            raise TpdnetError(f"{path}: a marker's pixel is not a finite number")
         points = averaged(np.linspace(pairs[:, 0], pairs[:, 1], POINTS_PER_MARKER).reshape(-1, 2))
         long_enough = len(points) and np.ptp(points[:, 1]) >= MIN_RISE_PX
         shapes.append(

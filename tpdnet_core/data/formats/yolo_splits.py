@@ -19,6 +19,9 @@ def listed_parts(tree: Tree, yaml_file: str, content: Mapping[Any, Any]) -> dict
         if part := PARTS.get(str(key).lower()):
             for place in value if isinstance(value, list) else [value] if value else []:
                 images[part].update(_images(tree, str(place), bases, yaml_file))
+    if not any(images.values()):  # Darknet has only the lists.
+        for listing in tree.named("val.txt", "valid.txt", "test.txt"):
+            images[PARTS[posixpath.basename(listing)[:-4].lower()]].update(_listed(tree, listing, bases))
     parts: dict[str, Part] = {}
     for number, (part, names) in enumerate(images.items()):
         # Ultralytics demands a val, so people without one repeat train, or repeat val as test.
@@ -37,14 +40,17 @@ def _images(tree: Tree, place: str, bases: list[str], yaml_file: str) -> list[st
     listing = next(filter(None, map(tree.get, _readings(place, bases))), None)
     if not listing:
         raise TpdnetError(f"{tree.root / yaml_file}: names the list {place[:200]!r}, which is not there")
+    if not (found := _listed(tree, listing, bases)) and tree.head(listing).strip():
+        raise TpdnetError(f"{tree.root / listing}: none of its images is there")
+    return found
+
+
+def _listed(tree: Tree, listing: str, bases: list[str]) -> list[str]:
     bases = [posixpath.dirname(listing), *bases]
-    rows = [row for _, row in read_rows(tree.root / listing, SET_FILE_BYTES)]
-    found = [
+    rows = (row for _, row in read_rows(tree.root / listing, SET_FILE_BYTES))
+    return [
         image for row in rows if (image := next(filter(None, map(tree.get, _readings(row, bases))), None))
     ]
-    if rows and not found:
-        raise TpdnetError(f"{tree.root / listing}: none of its images is there, such as {rows[0][:200]!r}")
-    return found
 
 
 def _readings(place: str, bases: list[str]) -> Iterable[str]:

@@ -39,7 +39,7 @@ def test_too_much_is_refused_with_the_file_and_the_limit(write, tmp_path, case):
 
 
 def test_a_huge_file_is_refused_by_its_size(layout, write, tmp_path):
-    os.truncate(write(layout)[1], (4097 if layout == "bdd100k" else 1025) * MB)
+    os.truncate(write(layout)[1], (4097 if layout in ("bdd100k", "coco") else 1025) * MB)
     with pytest.raises(TpdnetError, match="larger than the limit"):
         open_labels(tmp_path)[0]
 

@@ -1,16 +1,13 @@
 """BDD100K, OpenLane, LLAMAS and VIL-100."""
 
 import json
-import random
 import shutil
 
 import numpy as np
 import pytest
 
 from tpdnet_core.data.classes import Meaning
-from tpdnet_core.data.formats import json_list
 from tpdnet_core.data.labels import DataFolder, open_labels
-from tpdnet_core.errors import TpdnetError
 from tpdnet_core.geometry import xs_at
 
 
@@ -72,20 +69,6 @@ def test_bdd100k_curves_pass_by_their_control_points(write, tmp_path):
         json.dumps([{"name": image.name, "labels": [{"category": "road curb", "poly2d": [path]}]}])
     )
     assert open_labels(tmp_path)[0].lanes[0].points.max(axis=0) + 0.5 == pytest.approx([220, 350])
-
-
-def test_a_json_list_gives_its_items_however_it_is_cut_into_chunks(tmp_path, monkeypatch):
-    rng, path = random.Random(0), tmp_path / "list.json"
-    for _ in range(60):
-        monkeypatch.setattr(json_list, "CHUNK_BYTES", rng.randint(12, 60))
-        items = [{"name": "é…]," * rng.randrange(9), "n": [n]} for n in range(rng.randrange(6))]
-        text = json.dumps(items, ensure_ascii=False, indent=rng.choice([None, 3]))
-        path.write_text(text, encoding=rng.choice(["utf-8", "utf-8-sig"]), newline=rng.choice(["\n", "\r\n"]))
-        assert [json.loads(json_list.item_text(path, *place)) for _, *place in json_list.items(path)] == items
-    for damaged in ('[{"a": 1}', '[{"a": 1} {}]', "[{}] [{}]", "[{},]"):
-        path.write_text(damaged)
-        with pytest.raises(TpdnetError, match=r"list\.json"):
-            list(json_list.items(path))
 
 
 def test_openlanes_scatter_is_averaged_and_its_repeated_frames_count_once(write, tmp_path, lines):

@@ -47,6 +47,10 @@ def test_a_val_that_repeats_train_is_carved_instead(splits):
     assert splits("train: images\nval: images\ntest:") == ["abc", "d", ""]
 
 
+def test_held_out_lists_count_without_a_yaml_that_names_them(splits):
+    assert splits("", valid="data/images/a.jpg", test="data/images/b.jpg") == ["cd", "a", "b"]
+
+
 def test_a_missing_list_is_an_error(splits):
     with pytest.raises(TpdnetError, match=r"data\.yaml: names the list 'test\.txt'"):
         splits("train: images\ntest: test.txt")
