@@ -57,7 +57,7 @@ def write_cvat(
             for attribute, word in paint_words(lane.colour, lane.double).items():
                 ElementTree.SubElement(line, "attribute", name=attribute).text = word
     ElementTree.indent(document)
-    with atomic_path(xml_path) as scratch:
+    with atomic_path(xml_path, replace=True) as scratch:
         ElementTree.ElementTree(document).write(scratch, encoding="utf-8", xml_declaration=True)
 
 

@@ -83,7 +83,7 @@ def write_labelme(
         "imageHeight": height,
         "imageWidth": width,
     }
-    with atomic_path(json_path) as scratch:
+    with atomic_path(json_path, replace=True) as scratch:
         scratch.write_text(json.dumps(content) + "\n", encoding="utf-8")
 
 
