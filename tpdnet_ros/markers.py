@@ -6,7 +6,7 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tpdnet_core.lane import LaneType
-from tpdnet_core.media.overlay import COLOURS
+from tpdnet_core.media.drawing.style import line_colour
 from tpdnet_core.road.result import Road
 
 _LINE_WIDTH_M = 0.15
@@ -20,7 +20,7 @@ def road_markers(road: Road | None, header: Header, lifetime_s: float) -> Marker
         return MarkerArray(markers=markers)
     lifetime = Duration(seconds=lifetime_s).to_msg()
     for order, lane in enumerate(road.lanes):
-        blue, green, red = (value / 255 for value in COLOURS[(lane.track_id or order) % len(COLOURS)])
+        blue, green, red = (value / 255 for value in line_colour(lane, order))
         points = [Point(x=x, y=y, z=float(road.ground_z_m)) for x, y in lane.points_m.tolist()]
         dashed = lane.type == LaneType.DASHED
         marker = Marker(

@@ -54,9 +54,9 @@ class Outputs:
             on_vehicle = Header(stamp=header.stamp, frame_id=self._vehicle_frame)
             self._markers.publish(road_markers(result.road, on_vehicle, lifetime_s))
         if self._debug_image.get_subscription_count():
-            ego = result.road and result.road.ego
-            caption = f"offset {ego.offset_m:+.2f} m, width {ego.width_m:.2f} m" if ego else ""
-            self._debug_image.publish(image_message(draw_lanes(image, result.lanes, caption), header))
+            self._debug_image.publish(
+                image_message(draw_lanes(image, result.lanes, road=result.road), header)
+            )
 
     def clear_markers(self) -> None:
         """Remove the lanes from RViz."""

@@ -165,7 +165,7 @@ def test_markers_are_cleared_when_lanes_vanish_and_when_the_node_stops(rig, scri
 def test_the_debug_image_is_drawn_only_for_a_subscriber(rig, scripted, monkeypatch):
     with monkeypatch.context() as patch:
         drawn = []
-        patch.setattr("tpdnet_ros.outputs.draw_lanes", lambda *args: drawn.append(args))
+        patch.setattr("tpdnet_ros.outputs.draw_lanes", lambda *args, **_: drawn.append(args))
         rig.start_here()
         rig.connect()
         rig.ask()

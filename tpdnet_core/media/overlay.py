@@ -1,81 +1,113 @@
 """Lanes drawn on their image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from tpdnet_core.lane import FloatArray, Image, Lane, LaneType
+from tpdnet_core.media.drawing import style
+from tpdnet_core.media.drawing.birds_eye import ROOMY_PX, draw_birds_eye, write_figures
+from tpdnet_core.media.drawing.pen import BLACK, WHITE, Colour, Pen, dashes
+from tpdnet_core.road.result import GroundLane, Road
 
-Colour = tuple[int, int, int]
-COLOURS: tuple[Colour, ...] = (
-    (0, 200, 255),
-    (255, 190, 60),
-    (110, 230, 60),
-    (220, 110, 255),
-    (60, 110, 255),
-    (255, 255, 120),
-    (255, 120, 150),
-    (110, 255, 240),
-)
-"""BGR. A tracked lane keeps its colour; other lanes take theirs from their order."""
-_WHITE, _BLACK, _GREY = (255, 255, 255), (0, 0, 0), (170, 170, 170)
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
-_FRACTION_BITS = 4
+_FILL_ROWS = 48
+_INFERRED_FILL_SHARE = 0.45
 
 
 def draw_lanes(
-    image: Image, lanes: Sequence[Lane], caption: str = "", *, labels: Sequence[Lane] = ()
+    image: Image,
+    lanes: Sequence[Lane],
+    caption: str = "",
+    *,
+    labels: Sequence[Lane] = (),
+    road: Road | None = None,
 ) -> Image:
-    """A copy of `image` with its lanes: dashed where their paint is, grey where only predicted.
+    """A copy of `image` with the ego lane filled, and each line in its paint's colour and pattern.
 
-    `labels` are drawn under them in white. `caption` is ASCII, and may have several lines.
+    A stretch that is inferred and not seen is dotted. A band around a line is its 90 % interval.
+
+    Args:
+        caption: ASCII, of one line or several.
+        labels: Drawn under the lanes, in magenta.
+        road: The same frame's. It adds a bird's-eye inset, and the ego lane's state and offset.
     """
-    canvas = image.copy()
-    height, width = canvas.shape[:2]
-    unit_px = max(1, round(max(width, height) / 450))
+    pen = Pen(image.copy())
+    finite = (replace(lane, points=lane.points[np.isfinite(lane.points).all(axis=1)]) for lane in lanes)
+    coloured = [(lane, style.line_colour(lane, at)) for at, lane in enumerate(finite) if len(lane.points) > 1]
+    with pen.tinting(0.35) as tint:
+        _fill_ego_lane(tint, [lane for lane, _ in coloured], road)
+        for lane, colour in coloured:
+            if np.isfinite(lane.std_px).all():
+                reach = style.INTERVAL_90 * np.stack([lane.std_px, np.zeros(len(lane.points))], axis=1)
+                tint.fill(np.vstack([lane.points - reach, (lane.points + reach)[::-1]]), colour)
     for label in labels:
-        _stroke(canvas, label.points[None], _WHITE, 3 * unit_px)
-    for order, lane in enumerate(lanes):
-        points = lane.points[np.isfinite(lane.points).all(axis=1)]
-        if len(points) < 2:
-            continue
-        colour = _GREY if lane.predicted else COLOURS[(lane.track_id or order) % len(COLOURS)]
-        pieces = _dashes(points, 10 * unit_px) if lane.type == LaneType.DASHED else points[None]
-        _stroke(canvas, pieces, _BLACK, unit_px + 3)
-        _stroke(canvas, pieces, colour, unit_px + 1)
+        pen.stroke(label.points[None], style.LABEL, 3 * pen.unit_px + 2)
+    for lane, colour in coloured:
+        _draw_line(pen, lane, colour)
+    for lane, colour in coloured if image.shape[1] >= ROOMY_PX else ():
+        x, y = lane.points[len(lane.points) // 4]
         name = f"#{lane.track_id}: " if lane.track_id else ""
-        x, y = points[len(points) // 4]
-        _write(canvas, f"{name}{lane.confidence:.2f}", x + 4 * unit_px, y, colour)
-    bottom = 0
+        pen.write(f"{name}{lane.confidence:.2f}", x + 6 * pen.unit_px, y, colour)
+    top, free_px = 0, draw_birds_eye(pen, road) if road else 0
     for line in caption.splitlines():
-        bottom = _write(canvas, line, 0, bottom, _WHITE)
-    return canvas
+        top = pen.write(line, 0, top, WHITE)
+    if road:
+        write_figures(pen, road, top, free_px)
+    return pen.canvas
 
 
-def _dashes(points: FloatArray, dash_px: float) -> FloatArray:
-    """(n, 3, 2) pieces of a polyline: two thirds of every period are drawn."""
-    along = np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
-    periods = int(np.clip(along[-1] / (1.5 * dash_px), 1, 200))
-    at = np.linspace(0, along[-1], 3 * periods)
-    resampled = np.stack([np.interp(at, along, points[:, 0]), np.interp(at, along, points[:, 1])], axis=1)
-    return resampled.reshape(periods, 3, 2)
+def _draw_line(pen: Pen, lane: Lane, colour: Colour) -> None:
+    width_px = pen.unit_px + 1
+    for points, is_seen in _stretches(lane):
+        if not is_seen:
+            pen.outlined(dashes(points, 3 * width_px + 1, 0.0), colour, width_px - (pen.side_px < ROOMY_PX))
+            continue
+        pieces = dashes(points, 8 * width_px + 3, 0.62) if lane.type == LaneType.DASHED else points[None]
+        pen.outlined(pieces, colour, 2 * width_px + 1 if lane.double else width_px)
+        if lane.double:
+            pen.stroke(pieces, BLACK, max(1, width_px // 2))
 
 
-def _stroke(canvas: Image, pieces: FloatArray, colour: Colour, thickness_px: int) -> None:
-    fixed = np.round(np.clip(pieces, -1e5, 1e5) * 2**_FRACTION_BITS).astype(np.int32)
-    cv2.polylines(canvas, list(fixed), False, colour, thickness_px, cv2.LINE_AA, _FRACTION_BITS)
+def _stretches(lane: Lane) -> Iterator[tuple[FloatArray, bool]]:
+    """Runs of points that are seen, or not. A step counts as seen where both its ends are."""
+    seen = lane.seen[:-1] & lane.seen[1:]
+    starts = [0, *(np.flatnonzero(np.diff(seen)) + 1).tolist()]
+    for start, end in zip(starts, [*starts[1:], len(seen)], strict=True):
+        yield lane.points[start : end + 1], bool(seen[start])
 
 
-def _write(canvas: Image, text: str, x: float, y: float, colour: Colour) -> int:
-    """Text on a black box whose top left is as near (x, y) as the canvas allows. Returns its bottom row."""
-    height, width = canvas.shape[:2]
-    scale = max(0.35, max(width, height) / 2000)
-    weight = max(1, round(1.5 * scale))
-    (text_width, text_height), margin = cv2.getTextSize(text, _FONT, scale, weight)[0], round(8 * scale)
-    box_width, box_height = text_width + 2 * margin, text_height + 2 * margin
-    left, top = int(max(0, min(x, width - box_width))), int(max(0, min(y, height - box_height)))
-    cv2.rectangle(canvas, (left, top), (left + box_width, top + box_height), _BLACK, cv2.FILLED)
-    origin = (left + margin, top + margin + text_height)
-    cv2.putText(canvas, text, origin, _FONT, scale, colour, weight, cv2.LINE_AA)
-    return top + box_height
+def _fill_ego_lane(pen: Pen, lanes: Sequence[Lane], road: Road | None) -> None:
+    """Over the rows that both sides cover, and fainter where neither is seen. A withheld lane stays bare."""
+    if road and not road.ego:
+        return
+    indices = (road.ego.left_line, road.ego.right_line) if road and road.ego else (-1, -1)
+    measured = [road.lanes[index] if road and index >= 0 else None for index in indices]
+    left, right = (_side(lanes, *side) for side in zip((-1, 1), measured, strict=True))
+    if left is None or right is None:
+        return
+    top = max(left.points[:, 1].min(), right.points[:, 1].min())
+    bottom = max(left.points[:, 1].max(), right.points[:, 1].max())
+    rows = np.linspace(bottom, top, _FILL_ROWS)
+    sides, seen = [], np.zeros(_FILL_ROWS, bool)
+    for lane in (left, right):
+        xs, ys = lane.points[np.argsort(lane.points[:, 1])].T
+        # Below the place where a line leaves the picture's side, it goes straight on.
+        beyond = np.maximum(rows - ys[-1], 0) * (xs[-1] - xs[-2]) / max(ys[-1] - ys[-2], 1e-3)
+        sides.append(np.stack([np.interp(rows, ys, xs) + beyond, rows], axis=1))
+        seen |= np.interp(rows, ys, lane.seen[np.argsort(lane.points[:, 1])], right=0) >= 0.5
+    colour = (
+        style.state_of(road)[1] if road else style.UNSURE if left.predicted or right.predicted else style.SURE
+    )
+    with pen.tinting(_INFERRED_FILL_SHARE) as faint:
+        faint.fill(np.vstack([sides[0], sides[1][::-1]]), colour)
+    for at in np.flatnonzero(seen[:-1] & seen[1:]).tolist():
+        pen.fill(np.vstack([sides[0][at : at + 2], sides[1][at : at + 2][::-1]]), colour)
+
+
+def _side(lanes: Sequence[Lane], position: int, measured: GroundLane | None) -> Lane | None:
+    """The line that the metres rest on, which may be an edge, or else the one at this position."""
+    if measured is None:
+        return next((lane for lane in lanes if lane.position == position), None)
+    identity = measured.track_id, measured.position, measured.confidence
+    return next((lane for lane in lanes if (lane.track_id, lane.position, lane.confidence) == identity), None)

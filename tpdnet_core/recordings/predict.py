@@ -83,9 +83,7 @@ def as_record(answer: Answer | BadFrame) -> dict[str, Any]:
 
 def draw_answer(answer: Answer) -> Image:
     """The frame with its lanes, and the ego lane's measures where there are any."""
-    ego = answer.result.road.ego if answer.result.road else None
-    caption = f"offset {ego.offset_m:+.2f} m  width {ego.width_m:.2f} m" if ego else ""
-    return draw_lanes(answer.frame.image, answer.result.lanes, caption)
+    return draw_lanes(answer.frame.image, answer.result.lanes, road=answer.result.road)
 
 
 def video_of(source: FrameSource, path: Path) -> VideoWriter:
