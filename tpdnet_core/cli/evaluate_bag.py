@@ -1,12 +1,14 @@
 """`tpdnet evaluate-bag`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from tyro.conf import OmitArgPrefixes, UseAppendAction
 
 from tpdnet_core.cli.playback_options import PlaybackOptions, warn
 from tpdnet_core.inference.pipeline_config import PipelineConfig
+from tpdnet_core.terminal import printable
 
 LIMIT_MISSED = 3
 
@@ -46,8 +48,9 @@ def main(
         pipeline: As the node's parameters of the same names.
     """
     from tpdnet_core.files import refuse_existing
+    from tpdnet_core.recordings.evaluate_bag import frame_table
     from tpdnet_core.recordings.evaluate_bag.run import Job, Model, evaluate_bag
-    from tpdnet_core.recordings.evaluate_bag.summary import Limit, Summary
+    from tpdnet_core.recordings.evaluate_bag.summary import FILE_NAME, Limit, Summary
     from tpdnet_core.recordings.evaluate_bag.table import as_text
 
     refuse_existing(out)
@@ -67,17 +70,20 @@ def main(
     )
     baseline: Model | Summary | None = None
     if compare is not None:
-        is_summary = Path(compare).is_dir() or compare.lower().endswith(".json")
-        baseline = (
-            Summary.read(Path(compare)) if is_summary else Model.of(detection.detector(compare), compare)
-        )
+        if (path := Path(compare)).is_dir() or compare.lower().endswith(".json"):
+            baseline = Summary.read(path)
+            if path.is_dir() or path.name == FILE_NAME:  # A renamed one may lie beside another run's table.
+                job = replace(
+                    job, baseline_table=(path if path.is_dir() else path.parent) / frame_table.FILE_NAME
+                )
+        else:
+            baseline = Model.of(detection.detector(compare), compare)
     summary = evaluate_bag(job, Model.of(detection.detector(), detection.weights), out, baseline)
-    print(f"{as_text(summary)}\n\nReport: {out / 'report.html'}")
-    warn(summary.warnings)
-    warn(
-        f"unlike in the baseline, {each}"
-        for each in (summary.baseline.differences if summary.baseline else ())
-    )
+    print(as_text(summary), end="\n\n")
+    for difference in summary.baseline.chosen_differences if summary.baseline else ():
+        print(f"Difference: {printable(difference)}")
+    print(f"Report: {printable(str(out / 'report.html'))}")
+    warn(summary.all_warnings)
     missed = [check for check in summary.all_checks if not check.passed]
     for check in missed:
         print(f"limit missed: {check}", file=sys.stderr)

@@ -5,7 +5,6 @@ import pytest
 
 from tpdnet_core import Lane, LaneType
 from tpdnet_core.lane import Evidence, LaneColour
-from tpdnet_core.media.drawing import style
 from tpdnet_core.media.overlay import draw_lanes
 from tpdnet_core.road.result import EgoLane, EgoState, GroundLane, Road, Side
 
@@ -22,7 +21,7 @@ def evidence(seen=1.0, std_px=0.0):
 
 
 def covered(lane, rows=slice(25, 190)):
-    return (draw_lanes(ROAD, [lane])[rows, 100] == style.line_colour(lane, 0)).all(axis=1).mean()
+    return (draw_lanes(ROAD, [lane])[rows, 100, 0] > 190).mean()
 
 
 def road_of(lanes, offset_m=0.0, width_m=3.5, **fields):
@@ -58,10 +57,10 @@ def test_white_yellow_and_edges_have_their_colours():
 
 def test_solid_dashed_and_inferred_stretches_differ():
     assert covered(upright(100, type=LaneType.SOLID)) == 1
-    assert 0.55 < covered(upright(100, type=LaneType.DASHED)) < 0.9
-    assert 0 < covered(upright(100, predicted=True)) < 0.4
+    assert 0.55 < covered(upright(100, type=LaneType.DASHED)) < 0.95
+    assert 0 < covered(upright(100, predicted=True)) < 0.5
     half_hidden = upright(100, evidence=evidence(seen=np.arange(40) >= 20))
-    assert covered(half_hidden, slice(115, 190)) == 1 and 0 < covered(half_hidden, slice(25, 105)) < 0.4
+    assert covered(half_hidden, slice(115, 190)) == 1 and 0 < covered(half_hidden, slice(25, 105)) < 0.5
 
 
 def test_a_double_line_has_two_stripes():

@@ -49,10 +49,10 @@ UNLABELLED = {
     "backward_stamps": Metric("Frames stamped before the one before; tracking restarts", LOWER),
 }
 TIMED = {
-    "fps": Metric("Frames per second, from reading to results", HIGHER),
-    "detector_fps": Metric("Frames per second of the detector, while the rest runs beside it", HIGHER),
-    "latency_mean_ms": Metric("Mean time of the pipeline on a frame", LOWER),
-    "latency_p95_ms": Metric("95th percentile of that time", LOWER),
+    "fps": Metric("Frames per second, from reading to results", NEITHER),
+    "detector_fps": Metric("Frames per second of the detector, while the rest runs beside it", NEITHER),
+    "latency_mean_ms": Metric("Mean time of the pipeline on a frame", NEITHER),
+    "latency_p95_ms": Metric("95th percentile of that time", NEITHER),
 }
 METRICS = LABELLED | UNLABELLED | TIMED
 

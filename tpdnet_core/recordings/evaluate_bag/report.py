@@ -1,147 +1,118 @@
 """The HTML report: one file, without scripts, that loads nothing."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import cv2
 import jinja2
 import numpy as np
 
+from tpdnet_core.lane import Lane
 from tpdnet_core.media.images import encode_image
 from tpdnet_core.media.overlay import draw_lanes
-from tpdnet_core.recordings.evaluate_bag.metrics import shown
+from tpdnet_core.recordings.evaluate_bag.drive_log import CURVES, GRADES, DriveLog, Stretch
+from tpdnet_core.recordings.evaluate_bag.headlines import clock, headlines, verdict
+from tpdnet_core.recordings.evaluate_bag.report_page import PAGE
 from tpdnet_core.recordings.evaluate_bag.summary import Summary
 from tpdnet_core.recordings.evaluate_bag.table import rows
-from tpdnet_core.recordings.evaluate_bag.timeline import Timeline
+from tpdnet_core.recordings.evaluate_bag.troubles import LANE_M
 from tpdnet_core.recordings.evaluate_bag.worst import Suspect
 
 PICTURE_SIDE_PX = 800
-HEADLINES = ("f1", "ego_availability", "loa", "lcr", "frames", "fps")
-
-_PAGE = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>Lanes in {{ summary.bag }}</title>
-<style>
-:root { color-scheme: light dark; --rule: #8884; --ink: #2b7bd6; --good: #1f9250; --bad: #d9453a; }
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2rem auto; padding: 0 1rem; }
-h1, dd, li { overflow-wrap: anywhere; }
-h2 { margin-top: 2rem; border-bottom: 1px solid var(--rule); }
-dl { display: grid; grid-template-columns: max-content 1fr; gap: .15rem 1rem; }
-dd, figure { margin: 0; }
-dt, small, .quiet { opacity: .72; }
-table { border-collapse: collapse; width: 100%; }
-th, td { text-align: left; padding: .2rem .6rem; border-bottom: 1px solid var(--rule); }
-.wide { overflow-x: auto; }
-.number { text-align: right; font-variant-numeric: tabular-nums; }
-.better, .passed { color: var(--good); }
-.worse, .failed { color: var(--bad); }
-.cards { display: flex; flex-wrap: wrap; gap: .6rem; }
-.cards div { flex: 1; padding: .5rem .8rem; border: 1px solid var(--rule); border-radius: 6px; }
-.cards b { display: block; font-size: 1.6rem; }
-.plot { display: grid; grid-template-columns: 4.5rem 1fr; gap: 0 .5rem; margin-bottom: .8rem; }
-.plot figcaption, .plot .x { grid-column: 2; }
-.x, .y { display: flex; justify-content: space-between; }
-.y { flex-direction: column; text-align: right; }
-svg { width: 100%; height: 80px; overflow: visible; background: #8881; }
-.range { fill: var(--ink); opacity: .25; }
-.mean { fill: none; stroke: var(--ink); stroke-width: 1.5; vector-effect: non-scaling-stroke; }
-.frames { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(420px, 100%), 1fr)); gap: 1rem; }
-img { width: 100%; }
-</style>
-</head>
-<body>
-<h1>Lanes in {{ summary.bag }}</h1>
-<div class="cards">
-{% for row in rows if row.name in headlines %}
-<div><small>{{ row.name }}</small><b class="{{ row.verdict }}">{{ row.value }}</b>
-{% if row.baseline %}<small>baseline {{ row.baseline }}</small>{% endif %}</div>
-{% endfor %}
-</div>
-<dl>
-<dt>Images</dt><dd id="topic">{{ summary.topic }}</dd>
-<dt>CameraInfo</dt><dd>{{ summary.camera_info_topic or "none" }}</dd>
-<dt>Labels</dt><dd>{{ summary.labels or "none" }}</dd>
-<dt>Weights</dt><dd>{{ summary.weights }}</dd>
-{% if summary.baseline %}<dt>Baseline</dt><dd>{{ summary.baseline.weights }}</dd>{% endif %}
-<dt>Runtime</dt><dd>{{ summary.runtime }}</dd>
-</dl>
-{% if summary.all_checks %}
-<h2>Limits</h2>
-<ul>
-{% for check in summary.all_checks %}{% set verdict = "passed" if check.passed else "failed" %}
-<li><b class="{{ verdict }}">{{ verdict }}</b>: {{ check }}</li>
-{% endfor %}
-</ul>
-{% endif %}
-{% if summary.warnings or (summary.baseline and summary.baseline.differences) %}
-<h2>Warnings</h2>
-<ul>
-{% for warning in summary.warnings %}<li>{{ warning }}</li>{% endfor %}
-{% for difference in (summary.baseline.differences if summary.baseline else []) %}
-<li>Unlike in the baseline: {{ difference }}</li>
-{% endfor %}
-</ul>
-{% endif %}
-<h2>Metrics</h2>
-<div class="wide"><table>
-<tr><th>Metric</th>{% if summary.baseline %}<th class="number">Baseline</th>{% endif %}
-<th class="number">This run</th><th></th><th>Meaning</th></tr>
-{% for row in rows %}
-<tr><td>{{ row.name }}</td>{% if summary.baseline %}<td class="number">{{ row.baseline }}</td>{% endif %}
-<td class="number">{{ row.value }}</td><td class="{{ row.verdict }}">{{ row.verdict }}</td>
-<td class="quiet">{{ row.meaning }}</td></tr>
-{% endfor %}
-</table></div>
-<h2>Timelines</h2>
-<p class="quiet">Where frames share a column, the line is their mean and the band their range.</p>
-{% for timeline in timelines %}{% set band, line, bottom, top = timeline.paths(960, 80) %}
-<figure class="plot"><figcaption>{{ timeline.title }}</figcaption>
-<small class="y"><span>{{ shown(top) }}</span><span>{{ shown(bottom) }}</span></small>
-<svg viewBox="0 0 960 80" preserveAspectRatio="none" role="img" aria-label="{{ timeline.title }}">
-<path class="range" d="{{ band }}"/><path class="mean" d="{{ line }}"/></svg>
-<small class="x"><span>frame 0</span><span>{{ timeline.frames // 2 }}</span>
-<span>{{ timeline.frames - 1 }}</span></small></figure>
-{% endfor %}
-<h2>Worst frames</h2>
-<p class="quiet">Reported lanes are coloured, or grey where tracking bridges a gap. Labels are white.</p>
-<div class="frames">
-{% for suspect in worst %}
-<figure><img src="data:image/jpeg;base64,{{ picture(suspect) }}" alt="Frame {{ suspect.frame.index }}">
-<figcaption><b>Frame {{ suspect.frame.index }}</b>: {{ suspect.concerns | join("; ") }}</figcaption></figure>
-{% else %}
-<p>No frame gives cause for concern.</p>
-{% endfor %}
-</div>
-<h2>Settings</h2>
-<dl>{% for name, value in summary.settings.items() %}<dt>{{ name }}</dt><dd>{{ value }}</dd>{% endfor %}</dl>
-</body>
-</html>
-"""
+_TICKS = 5
 
 
-def render_report(summary: Summary, timelines: Iterable[Timeline], worst: Iterable[Suspect]) -> str:
-    """The page. Every value is escaped, so names from a bag stay text."""
+@dataclass(frozen=True)
+class Plot:
+    """A timeline, ready to draw."""
+
+    title: str
+    bottom: str
+    top: str
+    paths: dict[str, str]
+    baseline: str
+
+
+def render_report(summary: Summary, log: DriveLog, earlier: DriveLog | None, worst: Sequence[Suspect]) -> str:
+    """The page. `earlier` is the baseline's log. Every value is escaped, so names from a bag stay text."""
     pages = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    return pages.from_string(_PAGE).render(
+    return pages.from_string(PAGE).render(
         summary=summary,
+        log=log,
+        verdict=verdict(log),
+        headlines=headlines(log, summary.values),
+        earlier_headlines=headlines(earlier, summary.baseline_values),
+        stretches=[(stretch, _causes(stretch), _pictured(stretch, worst)) for stretch in log.stretches],
+        grades=list(_runs(log)),
+        earlier_grades=list(_runs(earlier)) if earlier else [],
+        ticks=_ticks(log),
+        plots=list(_plots(log, earlier)),
         rows=rows(summary),
-        headlines=HEADLINES,
-        timelines=[timeline for timeline in timelines if timeline.count.any()],
         worst=worst,
-        shown=shown,
+        clock=clock,
         picture=_picture,
     )
 
 
+def _causes(stretch: Stretch) -> str:
+    return "; ".join(each.text for each in sorted(stretch.worst.values(), key=lambda each: -each.weight)[:2])
+
+
+def _pictured(stretch: Stretch, worst: Sequence[Suspect]) -> int | None:
+    return next(
+        (each.frame.index for each in worst if stretch.first <= each.frame.index <= stretch.last), None
+    )
+
+
+def _runs(log: DriveLog) -> Iterator[tuple[str, str, str]]:
+    """The grade, x and width of each run of columns, in a box 1000 wide."""
+    at, step = 0, 1000 / len(log.grades)
+    for grade, run in groupby(log.grades.tolist()):
+        count = len(list(run))
+        if grade >= 0:
+            yield GRADES[grade], f"{at * step:.2f}", f"{count * step:.2f}"
+        at += count
+
+
+def _ticks(log: DriveLog) -> list[str]:
+    times_s = log.times_s[np.linspace(0, len(log.times_s), _TICKS)[:-1].astype(int)].tolist()
+    last_s = log.time_s if log.grades[-1] >= 0 else np.nan  # A cut bag ends before its last column.
+    return ["" if np.isnan(time_s) else clock(time_s) for time_s in [*times_s, last_s]]
+
+
+def _plots(log: DriveLog, earlier: DriveLog | None) -> Iterator[Plot]:
+    widths = log.timelines["width_m"]
+    lane_share = widths.total.sum() / widths.count.sum() / LANE_M if widths.count.any() else 1.0
+    for column, curve in CURVES.items():
+        timelines = [each.timelines[column] for each in (log, earlier) if each]
+        if not (extents := [each.extent() for each in timelines if each.count.any()]):
+            continue
+        bottom, top = min(low for low, _ in extents), max(high for _, high in extents)
+        least_span = curve.least_span * (lane_share if column in ("offset_m", "width_m") else 1.0)
+        room = max(0.0, least_span - (top - bottom))
+        below = room / 2 if curve.std_column or bottom < 0 else min(room, bottom)  # Counts stay counts.
+        bottom, top = bottom - below, top + room - below
+        baseline = timelines[1].paths(bottom, top)["mean"] if earlier else ""
+        low, high = (f"{round(end, 2) + 0.0:g}" for end in (bottom, top))
+        yield Plot(curve.title, low, high, timelines[0].paths(bottom, top), baseline)
+
+
 def _picture(suspect: Suspect) -> str:
-    image = draw_lanes(suspect.frame.image, suspect.lanes, labels=suspect.labels)
+    """Shrunk before it is drawn on, so that its text keeps its size."""
+    image = suspect.frame.image
     height, width = image.shape[:2]
-    if (scale := PICTURE_SIDE_PX / max(height, width)) < 1:
-        size = max(1, round(width * scale)), max(1, round(height * scale))
-        image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    return base64.b64encode(encode_image(image, jpeg_quality=80)).decode()
+    scale = PICTURE_SIDE_PX / max(height, width)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    lanes, labels = ([_scaled(lane, scale) for lane in each] for each in (suspect.lanes, suspect.labels))
+    drawn = draw_lanes(image, lanes, labels=labels, road=suspect.road)
+    return base64.b64encode(encode_image(drawn, jpeg_quality=80)).decode()
+
+
+def _scaled(lane: Lane, scale: float) -> Lane:
+    evidence = lane.evidence and replace(
+        lane.evidence, ys=lane.evidence.ys * scale, std_px=lane.evidence.std_px * scale
+    )
+    return replace(lane, points=(lane.points + 0.5) * scale - 0.5, evidence=evidence)

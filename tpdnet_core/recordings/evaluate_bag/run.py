@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from tpdnet_core import __version__
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_folder
 from tpdnet_core.inference.detecting import Detector
@@ -17,7 +18,9 @@ from tpdnet_core.media.bag.writer import BagWriter, write_bag
 from tpdnet_core.media.frame import BadFrame
 from tpdnet_core.messages.builder import DEFINITIONS, MessageBuilder
 from tpdnet_core.model.weights import SHIPPED
+from tpdnet_core.recordings.evaluate_bag import frame_table
 from tpdnet_core.recordings.evaluate_bag import summary as summaries
+from tpdnet_core.recordings.evaluate_bag.drive_log import DriveLog
 from tpdnet_core.recordings.evaluate_bag.metrics import LABELLED, TIMED, UNLABELLED, stored
 from tpdnet_core.recordings.evaluate_bag.report import render_report
 from tpdnet_core.recordings.evaluate_bag.stamped_labels import (
@@ -66,6 +69,8 @@ class Job:
     limits: Sequence[Limit] = ()
     video: bool = False
     lanes_bag: bool = False
+    baseline_table: Path | None = None
+    """The baseline's frames.csv, for its timelines."""
 
 
 def evaluate_bag(job: Job, model: Model, out: Path, baseline: Model | Summary | None = None) -> Summary:
@@ -78,6 +83,7 @@ def evaluate_bag(job: Job, model: Model, out: Path, baseline: Model | Summary | 
         if isinstance(baseline, Model):
             plain = replace(job, limits=(), video=False, lanes_bag=False)
             baseline = _evaluate(source, plain, baseline, folder / summaries.BASELINE, None)
+            job = replace(job, baseline_table=folder / summaries.BASELINE / frame_table.FILE_NAME)
         return _evaluate(source, job, model, folder, baseline)
 
 
@@ -101,7 +107,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
     with ExitStack() as stack:
         if labels := _open_labels(source, job):
             stack.callback(labels.close)
-        table = stack.enter_context((folder / "frames.csv").open("w", encoding="utf-8", newline=""))
+        table = stack.enter_context((folder / frame_table.FILE_NAME).open("w", encoding="utf-8", newline=""))
         video = stack.enter_context(video_of(source, folder / "overlay.mp4")) if job.video else None
         bag = stack.enter_context(write_bag(folder / "lanes", DEFINITIONS)) if job.lanes_bag else None
         tally, start_s = Tally(source.count or 0, table, bool(labels and labels.partial)), time.perf_counter()
@@ -130,7 +136,9 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         "fps": frames / elapsed_s,
     }
     settings = {"confidence": model.confidence, **asdict(job.setup.pipeline), **asdict(job.setup.vehicle)}
+    earlier, no_timelines = _baseline_log(job, baseline, tally.log)
     summary = Summary(
+        release=__version__,
         bag=_text(source.path.resolve().name),
         topic=source.topic,
         camera_info_topic=source.camera_info_topic,
@@ -140,14 +148,27 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         settings=settings | ({"partial": labels.partial} if labels else {}),
         frames=frames,
         metrics=stored(values, LABELLED | UNLABELLED if labels else UNLABELLED),
-        warnings=[_text(warning) for warning in playback.warnings + _warnings(tally, labels)],
+        warnings=[_text(warning) for warning in playback.warnings + _warnings(tally, labels) + no_timelines],
         timing=Timing(metrics=stored(values, TIMED)),
     )
     summary = (summary.compared_with(baseline) if baseline else summary).checked(job.limits)
-    report = render_report(summary, tally.timelines.values(), tally.worst.kept)
+    report = render_report(summary, tally.log, earlier, tally.worst.kept)
     (folder / "report.html").write_text(report, encoding="utf-8")
     (folder / summaries.FILE_NAME).write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return summary
+
+
+def _baseline_log(job: Job, baseline: Summary | None, log: DriveLog) -> tuple[DriveLog | None, list[str]]:
+    """The baseline's log where it is of the same frames, and any warning about its table."""
+    if baseline is None or job.baseline_table is None or not job.baseline_table.exists():
+        return None, []
+    earlier = DriveLog(log.frames)
+    try:
+        for row in frame_table.read_rows(job.baseline_table):
+            earlier.add(row)
+    except TpdnetError as error:
+        return None, [f"the baseline's timelines are left out: {error}"]
+    return earlier if earlier.span == log.span else None, []
 
 
 def _open_labels(source: BagFrames, job: Job) -> StampedLabels | None:

@@ -43,7 +43,12 @@ class Baseline(_Part):
     weights: str
     metrics: Values
     differences: list[str]
-    """What else differs between the runs, and may explain a change."""
+    """What else differs between the runs, and may explain a change. Each begins with its name."""
+
+    @property
+    def chosen_differences(self) -> list[str]:
+        """Those of settings, runtime and release, which are what a comparison is made for."""
+        return [each for each in self.differences if each.partition(" ")[0] not in _INPUTS]
 
 
 class Timing(_Part):
@@ -58,6 +63,8 @@ class Summary(_Part):
     """The result of one run. Two runs on the same inputs differ in `timing` alone."""
 
     format_version: int = FORMAT_VERSION
+    release: str = "0.2.0 or earlier"
+    """Of this package. Those releases did not record it."""
     bag: str
     topic: str
     camera_info_topic: str | None
@@ -81,6 +88,13 @@ class Summary(_Part):
     def baseline_values(self) -> Values:
         """Empty without a baseline."""
         return self.baseline.metrics | (self.timing.baseline or {}) if self.baseline else {}
+
+    @property
+    def all_warnings(self) -> list[str]:
+        """With the inputs that differ from the baseline's, since they make the runs unlike."""
+        unlike = self.baseline.differences if self.baseline else []
+        unlike = [each for each in unlike if each.partition(" ")[0] in _INPUTS]
+        return [*self.warnings, *(f"unlike in the baseline, {each}" for each in unlike)]
 
     @property
     def all_checks(self) -> list[Check]:
@@ -128,7 +142,8 @@ class Summary(_Part):
         )
 
 
-_CONDITIONS = {"bag", "topic", "camera_info_topic", "labels", "runtime", "frames"}
+_INPUTS = {"bag", "topic", "camera_info_topic", "labels", "frames"}
+_CONDITIONS = {*_INPUTS, "release", "runtime"}
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,10 @@
 """A summary beside its baseline, as the terminal and the report show it."""
 
-import math
 from dataclasses import dataclass
 
-from tpdnet_core.recordings.evaluate_bag.metrics import METRICS, TIMED, shown
+from tpdnet_core.recordings.evaluate_bag.metrics import METRICS, shown
 from tpdnet_core.recordings.evaluate_bag.summary import Summary
 from tpdnet_core.tables import aligned
-
-TIMING_NOISE = 0.1
-"""A smaller relative change of a timed metric gets no verdict."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +25,7 @@ def rows(summary: Summary) -> list[Row]:
     for name, value in summary.values.items():
         other, verdict = earlier.get(name), ""
         if value is not None and other is not None and METRICS[name].better:
-            same = shown(value) == shown(other) or (
-                name in TIMED and math.isclose(value, other, rel_tol=TIMING_NOISE)
-            )
+            same = shown(value) == shown(other)
             verdict = "" if same else "better" if (value - other) * METRICS[name].better > 0 else "worse"
         table.append(Row(name, METRICS[name].meaning, shown(value), shown(other) if earlier else "", verdict))
     return table

@@ -16,26 +16,11 @@ from tpdnet_core.metrics.ego_lines import EgoCounts
 from tpdnet_core.metrics.mask_f1 import MaskCounts
 from tpdnet_core.metrics.stability import StabilityMeter
 from tpdnet_core.metrics.topology import TopologyCounts
-from tpdnet_core.recordings.evaluate_bag.timeline import Timeline
+from tpdnet_core.recordings.evaluate_bag.drive_log import DriveLog
+from tpdnet_core.recordings.evaluate_bag.frame_table import COLUMNS, as_cells, row_of
 from tpdnet_core.recordings.evaluate_bag.worst import Suspect, WorstFrames, concerns
 from tpdnet_core.recordings.playback import Answer
 
-EGO_MEASURES = ("offset_m", "heading_rad", "curvature_per_m", "width_m")
-COLUMNS = (
-    *("frame", "stamp_ns", "detections", "lanes", "ego_lines_seen", "left_id", "right_id", "min_confidence"),
-    *("loa", "lcr", "se_px2", "crossing", *EGO_MEASURES, "tp", "fp", "fn", "f1", "latency_ms", "error"),
-)
-TIMELINES = {
-    "f1": "F1 of the labelled frames",
-    "lanes": "Lanes reported",
-    "ego_lines_seen": "Ego lines seen",
-    "min_confidence": "Lowest confidence",
-    "lcr": "Lane crossing rate",
-    "offset_m": "Offset to the ego lane's centre, m",
-    "width_m": "Width of the ego lane, m",
-    "curvature_per_m": "Curvature, 1/m",
-    "latency_ms": "Time in the pipeline, ms",
-}
 LATENCY_STEP = 1.01
 """Latencies are counted in bins of this ratio."""
 
@@ -44,7 +29,7 @@ class Tally:
     """Takes one frame after another, in constant memory."""
 
     def __init__(self, frames: int, table: TextIO, partial_labels: bool) -> None:
-        self.timelines = {column: Timeline(title, frames) for column, title in TIMELINES.items()}
+        self.log = DriveLog(frames)
         self.worst = WorstFrames(frames)
         self.no_road_reason = ""
         """Of the last frame that had no road."""
@@ -60,10 +45,8 @@ class Tally:
         self._last_stamp_ns = 0
 
     def add_bad(self, frame: BadFrame) -> None:
-        # The fixed start keeps a spreadsheet from taking text out of the bag for a formula.
-        self._table.writerow(
-            {"frame": frame.index, "stamp_ns": frame.stamp_ns, "error": f"bad frame: {frame.error}"}
-        )
+        self.log.add(row := row_of(frame))
+        self._table.writerow(row)
 
     def add(self, answer: Answer, labels: Sequence[Lane] | None) -> None:
         frame, result = answer.frame, answer.result
@@ -86,18 +69,16 @@ class Tally:
         self._detector_sum_s += answer.detector_s
         self._latency_bins[math.ceil(math.log(max(answer.latency_s, 1e-9), LATENCY_STEP))] += 1
 
-        row, found = _row(answer), concerns(result)
+        row = row_of(answer) | ({} if labels is None else self._score(answer, labels))
+        found = concerns(result, self.log.add(row))
         if labels is not None:
-            row |= self._score(answer, labels)
             errors = {
                 f"labelled lanes missed: {row['fn']}": row["fn"],
                 f"false lanes: {row['fp']}": row["fp"],
             }
             found = {text: 2.0 * count for text, count in errors.items() if count} | found
-        self.worst.add(Suspect(frame, result.lanes, labels or (), found))
-        for column, timeline in self.timelines.items():
-            timeline.add(frame.index, row.get(column))
-        self._table.writerow({column: _cell(value) for column, value in row.items()})
+        self.worst.add(Suspect(frame, result.lanes, labels or (), found, result.road, self.log.time_s))
+        self._table.writerow(as_cells(row))
 
     def values(self) -> dict[str, Any]:
         """The metrics that frames decide, by their names in the summary. There must have been a frame."""
@@ -130,26 +111,3 @@ class Tally:
         hits = scores.counts.at(0.5)
         f1 = hits["f1"] if hits["tp"] + hits["fp"] + hits["fn"] else math.nan
         return {"tp": hits["tp"], "fp": hits["fp"], "fn": hits["fn"], "f1": f1}
-
-
-def _row(answer: Answer) -> dict[str, Any]:
-    result = answer.result
-    ego_lines = {lane.position: lane for lane in result.lanes if abs(lane.position) == 1}
-    ego = result.road.ego if result.road else None
-    return {
-        "frame": answer.frame.index,
-        "stamp_ns": answer.frame.stamp_ns,
-        "detections": len(result.detections),
-        "lanes": len(result.lanes),
-        "ego_lines_seen": sum(not lane.predicted for lane in ego_lines.values()),
-        **{("left_id" if side < 0 else "right_id"): lane.track_id for side, lane in ego_lines.items()},
-        "min_confidence": min((float(lane.confidence) for lane in result.detections), default=math.nan),
-        **{name: getattr(result.topology, name) for name in ("loa", "lcr", "se_px2")},
-        "crossing": int(result.crossing),
-        **{name: float(getattr(ego, name)) for name in EGO_MEASURES if ego},
-        "latency_ms": 1000 * answer.latency_s,
-    }
-
-
-def _cell(value: float) -> float | str:
-    return ("" if math.isnan(value) else f"{value:.6g}") if isinstance(value, float) else value

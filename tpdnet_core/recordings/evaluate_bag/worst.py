@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from tpdnet_core.inference.pipeline import FrameResult
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.frame import Frame
+from tpdnet_core.recordings.evaluate_bag.troubles import Trouble
+from tpdnet_core.road.result import Road
 
 KEPT = 12
 MAX_SPACING_FRAMES = 30
 
 
-def concerns(result: FrameResult) -> dict[str, float]:
-    """What looks wrong without a label, in words, each with a weight of at most 1."""
+def concerns(result: FrameResult, troubles: Sequence[Trouble]) -> dict[str, float]:
+    """What looks wrong without a label, in words, each with its weight. Mere weaknesses weigh under 1."""
     counts = result.topology
     seen = {lane.position for lane in result.lanes if not lane.predicted}
     weakest = min((lane.confidence for lane in result.detections), default=1.0)
     found = {
-        "lanes cross": 1.0 * result.crossing,
+        **{each.text: each.weight for each in troubles},
         "lanes touch or are out of order": 0.5 * (counts.ordered_pairs < counts.pairs),
         "left ego line not seen": 0.5 * (-1 not in seen),
         "right ego line not seen": 0.5 * (1 not in seen),
@@ -34,6 +36,9 @@ class Suspect:
     lanes: Sequence[Lane]
     labels: Sequence[Lane]
     concerns: dict[str, float]
+    road: Road | None
+    time_s: float
+    """From the start of the recording."""
 
     @property
     def weight(self) -> float:
