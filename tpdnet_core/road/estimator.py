@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from tpdnet_core.lane import Lane
+from tpdnet_core.errors import TpdnetError
+from tpdnet_core.lane import FloatArray, Lane
 from tpdnet_core.road.belief import ANY_PITCH_RAD, BIAS, SHAPE, Belief
 from tpdnet_core.road.camera import Camera
 from tpdnet_core.road.ego_bounds import EgoBounds, Widths
@@ -92,15 +94,21 @@ class RoadEstimator:
             ages_s = [self._ages_s[lane.track_id] for lane in lanes]
             lines = ground_lanes(belief, spine, sightings, fit, self._height_m, ages_s)
         ego, reason = self._ego_lane(spine, lines, now)
+        pose = {
+            "height_m": self._height_m,
+            "pitch_rad": mounting.pitch_rad + belief.pitch_rad,
+            "yaw_rad": mounting.yaw_rad + self._calibration.yaw_rad,
+        }
         return Road(
             lanes=list(lines.values()),
             ego=ego,
             no_ego_reason=reason,
-            pitch_rad=mounting.pitch_rad + belief.pitch_rad,
+            pitch_rad=pose["pitch_rad"],
             ground_z_m=mounting.ground_z_m,
             pitch_std_rad=belief.pitch_std_rad,
             lane_change=Side.NONE if now.fault else self._bounds.change,
             mounting=self._calibration.estimate(belief, stated, self._settings.lane_width_m),
+            to_pixels=partial(_to_pixels, camera, mounting, pose) if ego else None,
         )
 
     @property
@@ -177,6 +185,13 @@ class RoadEstimator:
             if now.fault
             else (replace(ego, reason=bounds.reason) if ego.predicted else ego, "")
         )
+
+
+def _to_pixels(camera: Camera, stated: Mounting, pose: dict[str, float], points_m: FloatArray) -> FloatArray:
+    try:
+        return camera.to_pixels(points_m, replace(stated, **pose))
+    except TpdnetError:  # The estimate lies just past the range of a mounting.
+        return points_m * math.nan
 
 
 def _is_alike(one: Mounting | None, other: Mounting | None) -> bool:

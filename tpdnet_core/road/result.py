@@ -1,6 +1,7 @@
 """The road in metres. The vehicle frame follows REP 103: x forward, y left, z up."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -127,6 +128,8 @@ class Road:
     lane_change: Side = Side.NONE
     """Set in the one frame in which the vehicle's centre has crossed a line to that side."""
     mounting: MountingEstimate = MountingEstimate()
+    to_pixels: Callable[[FloatArray], FloatArray] | None = None
+    """Where there is an ego lane: from (n, 2) metres on the ground to this frame's pixels, or NaN."""
 
     @property
     def state(self) -> EgoState:

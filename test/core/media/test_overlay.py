@@ -36,7 +36,9 @@ def road_of(lanes, offset_m=0.0, width_m=3.5, **fields):
     ego = EgoLane(
         offset_m, 0, 0, width_m, centre, xs_m[0], xs_m[-1], False, left_line=0, right_line=1, **fields
     )
-    return Road(lines, ego, "", 0.0, 0.0)
+    return Road(
+        lines, ego, "", 0.0, 0.0, to_pixels=lambda points_m: points_m[:, ::-1] * (-30, -3) + (130, 199)
+    )
 
 
 EGO = [upright(80, position=-1, track_id=1), upright(180, position=1, track_id=2)]
@@ -58,9 +60,9 @@ def test_white_yellow_and_edges_have_their_colours():
 def test_solid_dashed_and_inferred_stretches_differ():
     assert covered(upright(100, type=LaneType.SOLID)) == 1
     assert 0.55 < covered(upright(100, type=LaneType.DASHED)) < 0.95
-    assert 0 < covered(upright(100, predicted=True)) < 0.5
+    assert 0 < covered(upright(100, predicted=True)) < 0.55
     half_hidden = upright(100, evidence=evidence(seen=np.arange(40) >= 20))
-    assert covered(half_hidden, slice(115, 190)) == 1 and 0 < covered(half_hidden, slice(25, 105)) < 0.5
+    assert covered(half_hidden, slice(115, 190)) == 1 and 0 < covered(half_hidden, slice(25, 105)) < 0.55
 
 
 def test_a_double_line_has_two_stripes():
@@ -79,11 +81,11 @@ def test_only_the_ego_lane_is_filled_and_more_faintly_where_it_is_hidden():
     assert green[160, 130] > green[60, 130] > green[160, 220] == green[160, 40] == 60
 
 
-def test_the_fill_follows_the_metres_to_an_edge_and_shows_their_state():
-    lanes = [EGO[0], upright(180, type=LaneType.EDGE, track_id=7)]
+def test_the_fill_is_the_lane_that_the_metres_report_and_shows_their_state():
+    lanes = EGO
 
     def fill(road):
-        return tuple(draw_lanes(ROAD, lanes, road=road)[160, 130])
+        return tuple(draw_lanes(ROAD, lanes[:1] if road is None or road.ego else lanes, road=road)[160, 130])
 
     sure, one_side = fill(road_of(lanes)), fill(road_of(lanes, state=EgoState.ONE_SIDE))
     assert len({sure, one_side, fill(road_of(lanes, departure=Side.LEFT)), (60, 60, 60)}) == 4
@@ -94,9 +96,8 @@ def test_the_fill_follows_the_metres_to_an_edge_and_shows_their_state():
 @pytest.mark.parametrize("size", [(120, 160), (720, 1280)])
 def test_the_inset_shows_the_offset_for_any_vehicle_and_leaves_the_road_free(size, width_m):
     def lane_column(offset_m):
-        drawn = draw_lanes(np.zeros((*size, 3), np.uint8), [], road=road_of(EGO, offset_m, width_m)).astype(
-            int
-        )
+        road = replace(road_of(EGO, offset_m, width_m), to_pixels=None)
+        drawn = draw_lanes(np.zeros((*size, 3), np.uint8), [], road=road).astype(int)
         assert not drawn[size[0] // 2 :].any()
         row = drawn[size[0] * 3 // 10, size[1] * 7 // 10 :]
         return np.flatnonzero(row[:, 1] > row[:, [0, 2]].max(axis=1) + 40).mean()

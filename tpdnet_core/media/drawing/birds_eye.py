@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from tpdnet_core.lane import FloatArray, LaneType
+from tpdnet_core.media.drawing.ego_area import sides_m
 from tpdnet_core.media.drawing.pen import WHITE, Pen, dashes
 from tpdnet_core.media.drawing.style import INTERVAL_90, line_colour, state_of
-from tpdnet_core.road.result import EgoLane, Road
+from tpdnet_core.road.result import Road
 
 ROOMY_PX = 400
 """A picture at least this wide has room for more than the essentials."""
@@ -37,7 +38,8 @@ def draw_birds_eye(pen: Pen, road: Road) -> int:
         inset.stroke(placed(np.array([[ahead_m, -reach_m], [ahead_m, reach_m]]))[None], _GRID, 1)
     if road.ego:
         with inset.tinting(0.55) as tint:
-            tint.fill(placed(_outline_m(road.ego)), state_of(road)[1])
+            left_m, right_m = sides_m(road.ego)
+            tint.fill(placed(np.vstack([left_m, right_m[::-1]])), state_of(road)[1])
     for order, lane in enumerate(road.lanes):
         points = placed(lane.points_m[np.isfinite(lane.points_m).all(axis=1)])
         if len(points) > 1 and (lane.predicted or lane.type == LaneType.DASHED):
@@ -73,10 +75,3 @@ def _reach_m(road: Road) -> float:
     nearest_m = [abs(float(lane.points_m[0, 1])) for lane in road.lanes if len(lane.points_m)]
     lane_m = road.ego.width_m if road.ego else 2 * max(sorted(nearest_m)[:2], default=math.inf)
     return next((reach_m for reach_m in _REACHES_M if reach_m >= 8 * lane_m), _REACHES_M[-1])
-
-
-def _outline_m(ego: EgoLane) -> FloatArray:
-    """From beside the vehicle to the end of the centre line."""
-    centre = np.vstack([[0.0, ego.offset_m], ego.centerline_m[ego.centerline_m[:, 0] > 0]])
-    half = np.array([0.0, ego.width_m / 2])
-    return np.vstack([centre + half, centre[::-1] - half])

@@ -17,13 +17,14 @@ class Headline(NamedTuple):
 
 
 def verdict(log: DriveLog) -> str:
-    """One sentence on the whole drive."""
+    """On the whole drive."""
     frames, troubled, stretches = (log.counts[name] for name in ("frames", "troubled", "stretches"))
     drive = f"{frames:,} frames ({clock(log.time_s)})"
+    partly = f" {log.counts['partly']:,} rest on one side, or on earlier frames." * bool(log.counts["partly"])
     if not troubled:
-        return f"None of the {drive} gives cause for doubt."
+        return f"No fault shows in the {drive}.{partly}"
     places = "one stretch" if stretches == 1 else f"{stretches:,} stretches"
-    return f"Do not rely on {troubled:,} of the {drive}, in {places}."
+    return f"Do not rely on {troubled:,} of the {drive}, in {places}.{partly and ' Another' + partly}"
 
 
 def headlines(log: DriveLog | None, metrics: Values) -> dict[str, Headline]:

@@ -107,7 +107,9 @@ def _picture(suspect: Suspect) -> str:
     size = max(1, round(width * scale)), max(1, round(height * scale))
     image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
     lanes, labels = ([_scaled(lane, scale) for lane in each] for each in (suspect.lanes, suspect.labels))
-    drawn = draw_lanes(image, lanes, labels=labels, road=suspect.road)
+    if (road := suspect.road) and (project := road.to_pixels):
+        road = replace(road, to_pixels=lambda points_m: (project(points_m) + 0.5) * scale - 0.5)
+    drawn = draw_lanes(image, lanes, labels=labels, road=road)
     return base64.b64encode(encode_image(drawn, jpeg_quality=80)).decode()
 
 

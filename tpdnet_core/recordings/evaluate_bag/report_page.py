@@ -20,7 +20,7 @@ dd, figure { margin: 0; }
 dt, small, .quiet { opacity: .72; }
 table { border-collapse: collapse; width: 100%; }
 th, td { text-align: left; padding: .15rem .6rem; border-bottom: 1px solid var(--rule); }
-.verdict { font-size: 1.45rem; font-weight: 600; margin: .1rem 0 .6rem; }
+.verdict { font-size: 1.25rem; font-weight: 600; margin: .1rem 0 .6rem; }
 .wide { overflow-x: auto; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
 .when { white-space: nowrap; width: 1%; }

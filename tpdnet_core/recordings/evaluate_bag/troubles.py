@@ -15,9 +15,11 @@ JUMP_M, UNSURE_M, ODD_WIDTH_M = 0.2, 0.5, 0.5
 SIDEWAYS_M_PER_S = 1.5
 """The vehicle may truly move this fast across its lane, on top of a jump."""
 JUMP_DEG, TURN_DEG_PER_S = 3.0, 20.0
+ODD_PITCH_DEG = 1.5
+"""Braking nods a car by about a degree. More than that is usually a wrong line, taken for a slope."""
 MAX_STEP_S = 1.0
 """Frames farther apart than this are not compared."""
-_USUAL_WIDTH_FRAMES = 100
+_USUAL_FRAMES = 100
 
 
 class Trouble(NamedTuple):
@@ -36,7 +38,8 @@ class TroubleFinder:
         self.largest_jump_m = math.nan
         """Of the offset, from one frame to the next, lane changes aside."""
         self._last: FrameRow | None = None
-        self._widths_m: deque[float] = deque(maxlen=_USUAL_WIDTH_FRAMES)
+        self._widths_m: deque[float] = deque(maxlen=_USUAL_FRAMES)
+        self._pitches_deg: deque[float] = deque(maxlen=_USUAL_FRAMES)
 
     def find(self, row: FrameRow) -> list[Trouble]:
         """The worst first."""
@@ -67,7 +70,7 @@ class TroubleFinder:
         if last and 0 <= step_s <= MAX_STEP_S:
             jump_m, grown_m = row["offset_m"] - last["offset_m"], width_m - last["width_m"]
             turn_deg = math.degrees(row.get("heading_rad", 0.0) - last.get("heading_rad", 0.0))
-            # Over a line, the offset goes from one lane's edge to the next one's, also for an earlier release.
+            # Over a line, the offset goes from one lane's edge to the next one's.
             over_a_line = max(abs(abs(each["offset_m"]) / usual_m - 0.5) for each in (row, last)) < 0.15
             if not (row.get("lane_change") or (over_a_line and row["offset_m"] * last["offset_m"] < 0)):
                 if row["frame"] == last["frame"] + 1:
@@ -84,6 +87,10 @@ class TroubleFinder:
             past("heading", f"the heading jumps by {abs(turn_deg):.1f} degrees", turn_deg, limit_deg)
         odd = f"the lane reads {width_m:.2f} m wide, where {usual_m:.2f} m is usual"
         past("odd width", odd, width_m - usual_m, scale * ODD_WIDTH_M)
+        self._pitches_deg.append(pitch_deg := math.degrees(row.get("pitch_rad", 0.0)))
+        usual_deg = median(self._pitches_deg)
+        odd = f"the pitch reads {pitch_deg:.1f} degrees, where {usual_deg:.1f} is usual"
+        past("odd pitch", odd, pitch_deg - usual_deg, ODD_PITCH_DEG)
         reach_m = INTERVAL_90 * row.get("offset_std_m", 0.0)
         past("unsure", f"the offset is unsure by {reach_m:.2f} m", reach_m, scale * UNSURE_M)
         if row.get("departure"):

@@ -13,13 +13,14 @@ KEPT = 12
 MAX_SPACING_FRAMES = 30
 
 
-def concerns(result: FrameResult, troubles: Sequence[Trouble]) -> dict[str, float]:
+def concerns(result: FrameResult, troubles: Sequence[Trouble] = ()) -> dict[str, float]:
     """What looks wrong without a label, in words, each with its weight. Mere weaknesses weigh under 1."""
     counts = result.topology
     seen = {lane.position for lane in result.lanes if not lane.predicted}
     weakest = min((lane.confidence for lane in result.detections), default=1.0)
     found = {
         **{each.text: each.weight for each in troubles},
+        "lanes cross": 1.0 * result.crossing,
         "lanes touch or are out of order": 0.5 * (counts.ordered_pairs < counts.pairs),
         "left ego line not seen": 0.5 * (-1 not in seen),
         "right ego line not seen": 0.5 * (1 not in seen),

@@ -54,7 +54,9 @@ def test_known_faults_give_the_known_score_beside_the_baseline(bag, model, truth
     assert [check.metric for check in summary.timing.checks] == ["fps"]
     assert Summary.read(tmp_path / "out" / "baseline").weights == "oracle"
     page = (tmp_path / "out" / "report.html").read_text()
-    assert page.index("Frame 4</b>: labelled lanes missed") < page.index("Frame 9</b>: false lanes: 1")
+    assert page.index("Frame 4, at 0.4 s</b>:\nlabelled lanes missed") < page.index(
+        "Frame 9, at 0.9 s</b>:\nfalse lanes: 1"
+    )
 
 
 def test_two_runs_differ_in_timing_alone(bag, model, tmp_path):

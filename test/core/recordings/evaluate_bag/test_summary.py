@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tpdnet_core import TpdnetError
+from tpdnet_core import TpdnetError, __version__
 from tpdnet_core.recordings.evaluate_bag.run import Job, evaluate_bag
 from tpdnet_core.recordings.evaluate_bag.summary import Limit, Summary
 from tpdnet_core.recordings.evaluate_bag.table import rows
@@ -21,7 +21,13 @@ def test_a_kept_summary_is_still_a_baseline_for_every_metric(bag, model, tmp_pat
     assert json.loads(VERSION_1.read_text()).keys() <= summary.model_dump().keys()
     verdicts = {row.name: row.verdict for row in rows(summary)}
     assert [verdicts[name] for name in ("f1", "flicker", "lanes_per_frame")] == ["better", "better", ""]
-    assert "tracking is True, but was False" in summary.baseline.differences
+    assert {verdicts[name] for name in summary.timing.metrics} == {""}
+    assert "tracking is True, but was False" in summary.baseline.chosen_differences
+    assert f"release is '{__version__}', but was '0.2.0 or earlier'" in summary.baseline.chosen_differences
+    assert not [each for each in summary.all_warnings if "tracking is" in each or "release" in each]
+    assert "unlike in the baseline, bag is 'other', but was 'drive'" in (
+        summary.model_copy(update={"bag": "other"}).compared_with(summary).all_warnings
+    )
     assert not [each for each in summary.baseline.differences if each.startswith("snap ")]
 
 
@@ -67,8 +73,9 @@ def test_a_malformed_limit_is_refused(text):
 
 
 def test_a_timeline_keeps_a_single_dip_and_its_gaps():
-    timeline = Timeline("lanes", 10 * BINS)
+    timeline = Timeline(10 * BINS)
     for index in range(10 * BINS):
         timeline.add(index, np.nan if 100 <= index < 200 else 0 if index == 777 else 4)
-    _, line, bottom, top = timeline.paths(960, 80)
+    bottom, top = timeline.extent()
+    line = timeline.paths(bottom, top)["mean"]
     assert (bottom, top, line.count("M"), np.argmin(timeline.low)) == (0, 4, 2, 77)
