@@ -26,7 +26,7 @@ def printable_error(message: str) -> str:
 def guarded_output() -> Iterator[None]:
     """Whatever the block prints or logs has no control character but line breaks."""
     out, errors = _Guarded(sys.stdout), _Guarded(sys.stderr)
-    with redirect_stdout(out), redirect_stderr(errors):  # type: ignore[type-var]
+    with redirect_stdout(out), redirect_stderr(errors):
         yield
 
 
