@@ -9,10 +9,12 @@ import random
 import threading
 import time
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Literal
 
+import av
 import cv2
 import numpy as np
 import psutil
@@ -25,9 +27,9 @@ from tpdnet_ros.msg import LaneArray
 
 from tpdnet_core import LaneDetector
 from tpdnet_core.lane import Image
-from tpdnet_core.media.encodings import decode_message
 from tpdnet_core.media.images import encode_image
 from tpdnet_core.synthetic.drive import Drive
+from tpdnet_ros.camera_input import CameraInput
 from tpdnet_ros.conversions import header_at, image_message, pinhole_info
 from tpdnet_ros.process import ros_context, stop_requests
 from tpdnet_ros.replay.feeder import Feeder
@@ -50,7 +52,7 @@ def main(
     rate_hz: float = 30.0,
     width: int = 1280,
     height: int = 720,
-    encoding: Literal["bgr8", "rgb8", "yuyv", "jpeg"] = "bgr8",
+    encoding: Literal["bgr8", "rgb8", "yuyv", "jpeg", "h264"] = "bgr8",
     duration_s: float = 20.0,
     malformed_share: float = 0.0,
     calibrated: bool = True,
@@ -64,7 +66,7 @@ def main(
         rate_hz: Frames sent a second.
         width: Of the frames, in pixels.
         height: Of the frames, in pixels.
-        encoding: Of the frames. `jpeg` sends CompressedImages.
+        encoding: Of the frames. `jpeg` and `h264` send CompressedImages.
         duration_s: Of the run, after a warm-up.
         malformed_share: The share of frames, 0 to 1, that are sent without their data.
         calibrated: Give a CameraInfo and a mounting, so that the node also computes metres.
@@ -76,8 +78,10 @@ def main(
     drive = Drive(
         frames=DISTINCT_FRAMES, width=round(width / shrink), height=round(height / shrink), lane_change=False
     )
-    messages = [encoded(cv2.resize(frame.image, (width, height)), encoding) for frame in drive]
-    messages += messages[-2:0:-1]  # There and back, so that the lanes never jump.
+    images = [cv2.resize(frame.image, (width, height)) for frame in drive]
+    images += images[-2:0:-1]  # There and back, so that the lanes never jump.
+    messages = as_h264(images) if encoding == "h264" else [encoded(image, encoding) for image in images]
+    own_input = CameraInput(reject=print)
     camera = drive.camera.resized(width, height)
     horizon_px = camera.horizon_px(drive.mounting) if calibrated else None
     detector = LaneDetector.load(weights, device)
@@ -97,7 +101,7 @@ def main(
             with Feeder(Node("camera", namespace=NAMESPACE), stop, type(messages[0])) as feeder:
                 feeder.connect(pinhole_info(camera) if calibrated else None)
                 turns = [
-                    take_turns(feeder, message, detector, horizon_px, rate_hz)
+                    take_turns(feeder, message, own_input, detector, horizon_px, rate_hz)
                     for message in islice(cycle(messages), TURNS)
                     if not stop.is_set()
                 ]
@@ -132,6 +136,18 @@ def encoded(image: Image, encoding: str) -> Any:
         message.encoding, message.step = encoding, pixels.strides[0]
         message.data = array.array("B", pixels.tobytes())
     return message
+
+
+def as_h264(images: Sequence[Image]) -> list[CompressedImage]:
+    """As a camera encodes: without B-frames, and with a key frame about every second."""
+    encoder = av.CodecContext.create("libx264", "w")
+    encoder.height, encoder.width = images[0].shape[:2]
+    encoder.pix_fmt, encoder.time_base, encoder.gop_size = "yuv420p", Fraction(1, 30), len(images) // 2
+    encoder.options = {"preset": "veryfast", "tune": "zerolatency", "crf": "20", "sc_threshold": "0"}
+    packets = [
+        each for image in images for each in encoder.encode(av.VideoFrame.from_ndarray(image, "bgr24"))
+    ]
+    return [CompressedImage(format="h264", data=array.array("B", bytes(packet))) for packet in packets]
 
 
 def await_first_lanes(probe: Node, message: Any, give_up: Callable[[], bool]) -> None:
@@ -169,7 +185,12 @@ def feed(
 
 
 def take_turns(
-    feeder: Feeder, message: Any, detector: LaneDetector, horizon_px: float | None, rate_hz: float
+    feeder: Feeder,
+    message: Any,
+    own_input: CameraInput,
+    detector: LaneDetector,
+    horizon_px: float | None,
+    rate_hz: float,
 ) -> tuple[float, float, float]:
     """The node's latency, then decoding's time and the detector's. Each follows a pause, which slows it."""
     message.header = header_at(time.time_ns(), "camera")
@@ -178,7 +199,8 @@ def take_turns(
     pause_s = max(MIN_PAUSE_S, 1 / rate_hz - latency_s)
     time.sleep(pause_s)
     begun_s = time.monotonic()
-    image = decode_message(message)
+    message.header = Header()  # Without stamps, no pause of this process passes for a lost packet.
+    image = own_input.frames(message, begun_s)[0].pixels()
     decoded_s = time.monotonic()
     detector(image, horizon_px)
     ended_s = time.monotonic()

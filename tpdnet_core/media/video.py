@@ -82,6 +82,8 @@ class VideoWriter:
         self._stack.callback(self._container.close)
         rate = Fraction(self.fps).limit_denominator(1001)
         self._tick_s = 1 / rate if self._codec == "mjpeg" else _TICK_S  # AVI has only a constant rate.
+        if self._codec not in av.codecs_available:
+            raise TpdnetError(f"{self.path}: this FFmpeg was built without {self._codec}; name an .avi file")
         stream: Any = self._container.add_stream(self._codec, rate, _OPTIONS[self._codec])
         context = stream.codec_context
         context.width, context.height, context.pix_fmt = width, height, "yuv420p"

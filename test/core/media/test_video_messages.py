@@ -177,3 +177,9 @@ def test_random_damage_raises_nothing(pan, encode, encoder):
         data[rng.integers(min(60, len(data)))] = rng.integers(256)
         pictures, _ = play(CODECS[encoder], [(i, bytes(data) if i == hit else each) for i, each in packets])
         assert 11 in pictures
+
+
+def test_uneven_stamps_cost_no_frame_once_the_key_frames_are_known(pan, encode):
+    stream, stamps = MessageStream(), np.cumsum(1 + np.isin(np.arange(60), [37, 44, 53, 55])) * PERIOD_NS
+    for at, data in encode(pan, key_interval=18):
+        assert stream.decode("h264", data, int(stamps[at]), at)[0].picture

@@ -24,6 +24,7 @@ class MessageStream(Generic[Tag]):
         self._description = b""
         self._stamps_ns: deque[int] = deque(maxlen=2 * MAX_REORDER)
         self._since_key = self._key_interval = 0
+        self._keys_are_regular = False
 
     def decode(self, codec: str, data: bytes, stamp_ns: int, tag: Tag) -> list[Decoded[Tag]]:
         """The outcomes that this message completes. One with parameter sets alone never has an outcome."""
@@ -50,10 +51,12 @@ class MessageStream(Generic[Tag]):
         skipped = 0 if self._decoder.reorders else max(0, skipped)
         self._since_key += 1
         if packet.is_keyframe:
+            self._keys_are_regular = self._since_key == self._key_interval > 0
             self._key_interval, self._since_key = self._since_key, 0
         else:
             after_gap |= 0 <= self._key_interval - self._since_key < skipped
-        return done + self._decoder.decode(packet, tag, after_gap=after_gap, skipped=skipped)
+        unexplained = 0 if self._keys_are_regular else skipped
+        return done + self._decoder.decode(packet, tag, after_gap=after_gap, skipped=unexplained)
 
     def finish(self) -> list[Decoded[Tag]]:
         """The outcomes that are still due, at the end or where messages are known to be lost."""
