@@ -36,7 +36,7 @@ class Settings(_SharedSettings):
 
     autostart: bool = _setting(True, "Configure and activate at start, without a lifecycle manager")
     weights: str = _setting("", "A weights file; empty: the shipped weights")
-    device: str = _setting("auto", "auto (CUDA if present, else cpu), cpu (OpenVINO), cuda, cuda:N or torch")
+    device: str = _setting("auto", "auto (CUDA if it works, else cpu), cpu (OpenVINO), cuda, cuda:N or torch")
     threads: int = _setting(0, "CPU threads for the network; 0: the runtime's choice", (0, 256))
     confidence: float = _setting(
         STORED_CONFIDENCE, "Threshold from 0 to 1; -1: the one stored in the weights", (-1, 1), live=True

@@ -14,7 +14,7 @@ class NetworkOptions:
     weights: str = "shipped"
     """A weights file, or 'shipped'."""
     device: str = "auto"
-    """auto (CUDA where there is one, else cpu), cpu (OpenVINO), cuda, cuda:N or torch."""
+    """auto (CUDA where it works, else cpu), cpu (OpenVINO), cuda, cuda:N or torch."""
     threads: int | None = None
     """CPU threads for the network. Default: the runtime's choice."""
     confidence: float | None = None
