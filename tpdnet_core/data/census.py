@@ -9,8 +9,10 @@ from tqdm import tqdm
 from tpdnet_core.data.classes import ambiguous, meaning_of
 from tpdnet_core.data.formats.annotation import LINE_KINDS
 from tpdnet_core.data.labels import DataFolder, LabelSet
+from tpdnet_core.data.layouts import PUBLISHED
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.data.sample import Sample
+from tpdnet_core.data.splits import shared_drives
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.parallel import on_all_cores
 from tpdnet_core.tables import aligned
@@ -99,4 +101,8 @@ def understood(folder: DataFolder, census: Census) -> str:
     )
     for unit, causes in (("frames", frames), ("shapes", census.dropped)):
         lines += [f"Left out, {n} {unit}: {printable(cause)}." for cause, n in causes.most_common(MAX_ROWS)]
+    if folder.layout not in PUBLISHED:
+        held_out = folder.frames("test") if folder.val_is_carved else folder.frames("val", "test")
+        if shared := shared_drives(folder.frames("train").drives, held_out.drives):
+            lines.append(f"Warning: train shares drives with val or test, such as {shared[0]!r}.")
     return "\n".join(f"  {line}" for line in lines)

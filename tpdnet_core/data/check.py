@@ -9,10 +9,8 @@ from tqdm import tqdm
 
 from tpdnet_core.data.census import Census, count_frame, understood
 from tpdnet_core.data.labels import DataFolder, LabelSet
-from tpdnet_core.data.layouts import PUBLISHED
 from tpdnet_core.data.problem import Outcome, Problem
 from tpdnet_core.data.sample import Sample
-from tpdnet_core.data.splits import shared_drives
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.images import read_image
 from tpdnet_core.parallel import on_all_cores
@@ -78,9 +76,6 @@ def describe(folder: DataFolder, findings: Findings) -> str:
     """Each problem with its file, the worst last so that they stay on the screen; then a summary."""
     carved = " (carved from train by drive)" if folder.val_is_carved else ""
     sizes = f"{folder.size('train')} train, {folder.size('val')} val{carved}, {folder.size('test')} test"
-    held_out = folder.frames("test") if folder.val_is_carved else folder.frames("val", "test")
-    shared = shared_drives(folder.frames("train").drives, held_out.drives)
-    leaks = folder.layout not in PUBLISHED and shared
     unchecked = 0 if folder.hints.checked else findings.census.model_labelled
     outcomes = Counter(problem.outcome for problem in findings.problems)
     worst_last = sorted(findings.problems, key=lambda problem: -get_args(Outcome).index(problem.outcome))
@@ -88,7 +83,6 @@ def describe(folder: DataFolder, findings: Findings) -> str:
         "Layout": folder.layout,
         "Frames": sizes,
         "Drives": len(set(findings.readable.drives)),
-        "Warning": leaks and f"train shares drives with val or test, such as {shared[0]!r}",
         "Image sizes": ", ".join(f"{w}x{h} ({n})" for (w, h), n in findings.sizes.most_common(8)),
         "Lanes per frame": ", ".join(f"{lanes} ({n})" for lanes, n in sorted(findings.lane_counts.items())),
         "Model-labelled": unchecked and f"{unchecked} frames, not yet checked",

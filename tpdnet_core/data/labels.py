@@ -12,7 +12,7 @@ import numpy as np
 from tpdnet_core.data.classes import Meaning, stated_meanings
 from tpdnet_core.data.formats.annotation import Annotation, Entry, limit_lanes
 from tpdnet_core.data.formats.reading import image_size
-from tpdnet_core.data.hints import HINTS_FILE, Hints
+from tpdnet_core.data.hints import Hints
 from tpdnet_core.data.layouts import (
     FORMATS,
     PUBLISHED,
@@ -25,7 +25,7 @@ from tpdnet_core.data.packed import PackedStrings
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.data.repair import to_lanes
 from tpdnet_core.data.sample import Sample
-from tpdnet_core.data.splits import carve_validation, drives_of
+from tpdnet_core.data.splits import split_entries
 from tpdnet_core.data.survey import SURVEY_FRAMES, Survey
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import LaneType
@@ -196,22 +196,7 @@ class DataFolder:
         if not self._entries:
             example = f"; for one, {self.unusable[0].problem}" if self.unusable else ""
             raise TpdnetError(f"{self.root}: no frame has both an image and a label{example}")
-        self._drives = [""] * len(self._entries)
-        self._indices: dict[str, list[int]] = {}
-        for part in ("train", "val", "test"):
-            indices = self._indices[part] = [i for i, entry in enumerate(self._entries) if entry.part == part]
-            for i, drive in zip(indices, drives_of([self._entries[i].image for i in indices]), strict=True):
-                self._drives[i] = drive
-
-        train = self._indices["train"]
-        self._indices["all"] = train + self._indices["val"]
-        self.val_is_carved = not self._indices["val"]
-        if self.val_is_carved:
-            carved = carve_validation(
-                [self._entries[i].image for i in train], [self._drives[i] for i in train]
-            )
-            self._indices["val"] = [i for n, i in enumerate(train) if n in carved]
-            self._indices["train"] = [i for n, i in enumerate(train) if n not in carved]
+        self._drives, self._indices, self.val_is_carved = split_entries(self._entries)
 
     def _survey(self) -> None:
         """Judge from evenly spread frames. Raises if they hold shapes, but not one lane."""
@@ -226,11 +211,7 @@ class DataFolder:
             raise TpdnetError(f"{self.root}: no lane in {len(frames)} frames; for one, {survey.dropped}")
         self.edges_labelled = survey.with_edges > 0
         self.settle(survey.partial is not False, f"{survey}; --partial overrides")
-        if survey.partial is None:
-            self.doubt = (
-                f"it is unclear whether every line is labelled, since {survey}; give --partial False if so, "
-                f"or --partial True if mostly the ego lane's are (for this folder alone: in its {HINTS_FILE})"
-            )
+        self.doubt = survey.doubt
 
 
 def open_labels(

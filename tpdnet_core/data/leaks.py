@@ -9,7 +9,7 @@ import numpy as np
 
 from tpdnet_core.data.duplicates import thumbnail
 from tpdnet_core.data.labels import LabelSet
-from tpdnet_core.data.splits import moment_of
+from tpdnet_core.data.splits import moment_of, seconds_of, time_spans
 from tpdnet_core.lane import FloatArray
 from tpdnet_core.media.images import read_image
 from tpdnet_core.threads import in_parallel
@@ -29,6 +29,10 @@ def giving_away(train: LabelSet, held_out: Sequence[LabelSet]) -> set[int]:
         views.setdefault(moment_of(path), set()).add(path)
     # Splits often number their frames from zero each, so an equal name alone says nothing.
     found = {i for i, path in enumerate(_paths(train)) if views.get(moment_of(path), set()) - {path}}
+    spans = [span for labels in held_out for span in time_spans(labels.names, labels.drives).values()]
+    times = np.array([seconds_of(name) or 0 for name in train.names])
+    for first, last in spans:
+        found.update(np.flatnonzero((first <= times) & (times <= last)).tolist())
     compared = [labels for labels in held_out if 0 < len(labels) <= MAX_COMPARED]
     if compared and len(train) <= MAX_COMPARED:
         held = np.vstack([_details(labels) for labels in compared])

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from tpdnet_core.data.formats.annotation import Entry
 from tpdnet_core.media.images import natural_order
 
 VAL_SHARE = 0.1
@@ -25,6 +26,22 @@ _STAMP = re.compile(r"(?<![^\W_])1\d{9}(?=\d{0,9}(?![^\W_]))")
 """The whole seconds of a Unix time."""
 
 
+def split_entries(entries: Sequence[Entry]) -> tuple[list[str], dict[str, list[int]], bool]:
+    """Each frame's drive; the indices of each split; and whether val had to be carved from train."""
+    drives, indices = [""] * len(entries), dict[str, list[int]]()
+    for part in ("train", "val", "test"):
+        own = indices[part] = [i for i, entry in enumerate(entries) if entry.part == part]
+        for i, drive in zip(own, drives_of([entries[i].image for i in own]), strict=True):
+            drives[i] = drive
+    train, is_carved = indices["train"], not indices["val"]
+    indices["all"] = train + indices["val"]
+    if is_carved:
+        carved = carve_validation([entries[i].image for i in train], [drives[i] for i in train])
+        indices["val"] = [i for n, i in enumerate(train) if n in carved]
+        indices["train"] = [i for n, i in enumerate(train) if n not in carved]
+    return drives, indices, is_carved
+
+
 def moment_of(name: str) -> str:
     """An image's path without its suffix, and without what names a camera or an augmented copy."""
     folder, slash, file = name.rpartition("/")
@@ -41,7 +58,7 @@ def drives_of(names: Sequence[str]) -> list[str]:
     while len(set(drives)) * MIN_MEAN_DRIVE_FRAMES > len(drives) and any(drives):
         drives = [drive.rpartition("/")[0] for drive in drives]
     drives = [drive.rstrip("/") or "." for drive in drives]
-    together = _filmed_together(moments, drives)
+    together = _filmed_together(time_spans(moments, drives))
     return [together.get(drive, drive) for drive in drives]
 
 
@@ -81,22 +98,27 @@ def _end_of(names: dict[int, str], count: int) -> set[int]:
     stems = {i: _without_number(moment) for i, moment in moments.items()}
     # Where a stem has only a few frames, its number counts copies, as in 0042_1.
     copies = len(set(stems.values())) * MIN_MEAN_DRIVE_FRAMES > len(names) > len(set(stems.values())) > 2
-    keys = {i: _seconds(moment) or (stems[i] if copies else moment) for i, moment in moments.items()}
+    keys = {i: seconds_of(moment) or (stems[i] if copies else moment) for i, moment in moments.items()}
     last = sorted(
-        names, key=lambda i: (_seconds(moments[i]) or 0, natural_order(moments[i] + "/" + names[i]))
+        names, key=lambda i: (seconds_of(moments[i]) or 0, natural_order(moments[i] + "/" + names[i]))
     )[-count:]
     held = {keys[i] for i in last}
     whole = {i for i in names if keys[i] in held}
     return whole if len(whole) < len(names) else set(last)
 
 
-def _filmed_together(moments: Sequence[str], drives: Sequence[str]) -> dict[str, str]:
-    """For drives whose names hold time stamps that overlap, as those of two cameras do: the first of them."""
+def time_spans(names: Sequence[str], drives: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """The first and the last second of each drive whose names hold time stamps."""
     spans: dict[str, tuple[int, int]] = {}
-    for moment, drive in zip(moments, drives, strict=True):
-        if seconds := _seconds(moment):
+    for name, drive in zip(names, drives, strict=True):
+        if seconds := seconds_of(name):
             first, last = spans.get(drive, (seconds, seconds))
             spans[drive] = min(first, seconds), max(last, seconds)
+    return spans
+
+
+def _filmed_together(spans: dict[str, tuple[int, int]]) -> dict[str, str]:
+    """For drives whose times overlap, as those of two cameras do: the first of them."""
     together, leader, end = {}, "", 0
     for drive, (first, last) in sorted(spans.items(), key=lambda span: span[::-1]):
         leader = leader if first <= end else drive
@@ -104,7 +126,8 @@ def _filmed_together(moments: Sequence[str], drives: Sequence[str]) -> dict[str,
     return together
 
 
-def _seconds(moment: str) -> int | None:
+def seconds_of(moment: str) -> int | None:
+    """The Unix time in a file's name."""
     found = _STAMP.search(moment, moment.rfind("/") + 1)
     return int(found[0]) if found else None
 

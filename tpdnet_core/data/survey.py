@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from tpdnet_core.data.hints import HINTS_FILE
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.data.sample import Sample
 from tpdnet_core.lane import LaneType
@@ -43,6 +44,16 @@ class Survey:
         if self.crowded <= PARTIAL_UP_TO * self.with_lines:
             return True
         return False if self.crowded >= FULL_FROM * self.with_lines else None
+
+    @property
+    def doubt(self) -> str | None:
+        """The error for labels that may be either."""
+        if self.partial is not None:
+            return None
+        return (
+            f"it is unclear whether every line is labelled, since {self}; give --partial False if so, "
+            f"or --partial True if mostly the ego lane's are (for this folder alone: in its {HINTS_FILE})"
+        )
 
     def __str__(self) -> str:
         return f"{self.crowded} of {self.with_lines} sampled frames with lines have three or more"

@@ -83,4 +83,6 @@ def side_by_side(before: Verdict | None, best: Verdict) -> str:
     notes = ["These frames also chose the step and the threshold; another drive is the fairer test."]
     if before and best.step == 0:
         notes = ["Training did not beat the starting weights, so the best are those, at the threshold shown."]
+    if before and before.f1 == 1:
+        notes.append("The starting weights already matched every label: are these uncorrected pre-labels?")
     return "\n".join([aligned(rows, left=(0,)), *notes])

@@ -15,6 +15,7 @@ from tpdnet_core.media.images import write_image
 
 def add(root, name, lanes=3, grey=0):
     path = root / name
+    path.unlink(missing_ok=True)
     write_image(path, np.full((36, 64, 3), grey, np.uint8))
     lines = [Lane(np.array([[5.0 + 15 * i, 35], [25 + 4 * i, 10]])) for i in range(lanes)]
     write_labelme(path.with_suffix(".json"), path.name, 64, 36, lines)

@@ -94,10 +94,20 @@ def test_an_ambiguous_name_in_any_frame_stops_the_run_before_it_starts(arguments
 def test_copies_of_validation_frames_are_left_out_whatever_their_name(own):
     image = read_image(own / "019.jpg")
     for name, copy in (("001.jpg", image[:, ::-1]), ("002.jpg", image // 2 + 40)):
+        (own / name).unlink()
         write_image(own / name, np.ascontiguousarray(copy))
     sources = Sources.open([own])
     assert {"000.jpg", "001.jpg", "002.jpg"} & set(sources.train[0].names) == {"000.jpg"}
     assert "2 of the 18 training frames" in sources.report
+
+
+def test_a_second_camera_is_not_trained_on_while_the_first_is_validated(own):
+    for number, image in enumerate(sorted(own.glob("*.jpg"))):
+        camera, second = ("zed", 2 * number) if number < 12 else ("basler", number + 8)
+        (own / camera).mkdir(exist_ok=True)
+        label(image.rename(own / f"{camera}/run_17000000{second:02}000000000.jpg"), 2)
+    sources = Sources.open([own / "basler"], validate_on=[own / "zed"])
+    assert [name[12:14] for name in sources.train[0].names] == ["23", "24", "25", "26", "27"]
 
 
 def test_augmented_copies_across_a_folders_own_splits_are_left_out(own):

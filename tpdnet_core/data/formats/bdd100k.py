@@ -17,9 +17,10 @@ from tpdnet_core.data.formats.annotation import (
     limit_shapes,
 )
 from tpdnet_core.data.formats.json_stream import item_text, open_json
+from tpdnet_core.data.formats.parts import part_of_file, part_of_folder
 from tpdnet_core.data.formats.reading import parse_frame, read_text
 from tpdnet_core.data.formats.sides import centres
-from tpdnet_core.data.formats.tree import Tree, part_of_file, part_of_folder
+from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray

@@ -17,7 +17,8 @@ from tpdnet_core.data.formats.annotation import (
 )
 from tpdnet_core.data.formats.cvat_xml import CvatFrame, Element, read_frames
 from tpdnet_core.data.formats.masks import outlines
-from tpdnet_core.data.formats.tree import PARTS, Tree
+from tpdnet_core.data.formats.parts import PARTS
+from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_path

@@ -17,8 +17,9 @@ from tpdnet_core.data.formats.annotation import (
     as_attributes,
     as_points,
 )
+from tpdnet_core.data.formats.parts import part_of_file
 from tpdnet_core.data.formats.reading import parse_frame, read_text
-from tpdnet_core.data.formats.tree import Tree, part_of_file
+from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.data.road_facts import RoadFacts
 from tpdnet_core.errors import TpdnetError

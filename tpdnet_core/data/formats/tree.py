@@ -1,12 +1,12 @@
 """The files under a data folder: listed once, and looked up without regard to letter case."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path, PureWindowsPath
 
-from tpdnet_core.data.formats.annotation import Entry, Part
+from tpdnet_core.data.formats.annotation import Entry
+from tpdnet_core.data.formats.parts import part_of_file, part_of_folder
 from tpdnet_core.data.problem import Problem
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import files_below
@@ -16,10 +16,6 @@ HEAD_BYTES = 1 << 16
 MAX_TRIED = 500
 MIN_TRIED = 2
 """Files opened to recognise a layout: in all, and in each folder."""
-PARTS: dict[str, Part] = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
-_PART = f"({'|'.join(PARTS)})(?:ing)?"
-_PART_FOLDER = re.compile(rf"(?:^|/){_PART}(?:[_-]?set|\d*)(?=/|$)")
-_PART_WORD = re.compile(rf"(?:^|[_-]){_PART}(?:\d*|_labels?)\.\w+$")
 
 
 class Tree:
@@ -199,21 +195,6 @@ def _last_two(name: str) -> str:
 
 def _is_png(name: str) -> bool:
     return name.lower().endswith(".png")
-
-
-@lru_cache(maxsize=64)
-def part_of_folder(folder: str) -> Part:
-    """The split that a folder such as valid/images or images/test2017 stands for."""
-    found = _PART_FOLDER.findall(folder.lower())
-    return PARTS[found[-1]] if found else "train"
-
-
-@lru_cache(maxsize=64)
-def part_of_file(label: str) -> Part:
-    """The split that a file such as instances_val.json or test/labels.json stands for."""
-    folder, name = posixpath.split(label)
-    found = _PART_WORD.search(name.lower())
-    return PARTS[found[1]] if found else part_of_folder(folder)
 
 
 @lru_cache(maxsize=64)

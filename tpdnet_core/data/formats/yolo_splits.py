@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tpdnet_core.data.formats.annotation import Part
+from tpdnet_core.data.formats.parts import PARTS
 from tpdnet_core.data.formats.reading import SET_FILE_BYTES, read_rows
-from tpdnet_core.data.formats.tree import PARTS, Tree
+from tpdnet_core.data.formats.tree import Tree
 from tpdnet_core.errors import TpdnetError
 
 
