@@ -18,7 +18,12 @@ OPTIONS = {
     "topic": ("", "A bag's image topic, where it has several"),
     "rate": ("1.0", "A multiple of the recorded speed"),
     "overlay": ("", "A new video file for the frames with the node's lanes"),
+    "intrinsics": ("", "A camera_calibration file (ost.yaml), for footage without CameraInfo"),
+    "fov_deg": ("", "Without such a file: the camera's horizontal field of view"),
+    "mounting": ("", "The file that tpdnet calibrate wrote"),
 }
+RENAMED = {"intrinsics": "camera-info", "fov_deg": "fov-deg"}
+"""The argument camera_info is the node's topic."""
 FLAGS = {
     "loop": "Start again at the end",
     "lockstep": "Wait for each answer before the next frame",
@@ -29,7 +34,7 @@ FLAGS = {
 def replay(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     flags = [f"--{name}" for name in ("loop", "lockstep") if given[name] == "true"]
-    options = [f"--{name}={given[name]}" for name in OPTIONS if given[name]]
+    options = [f"--{RENAMED.get(name, name)}={given[name]}" for name in OPTIONS if given[name]]
     namespace = given["namespace"] or None
     player = Node(
         package="tpdnet_ros",

@@ -56,13 +56,20 @@ def read_settings(name: str) -> Settings:
     path = presets.get(name.lower(), Path(name))
     if not path.is_file():
         raise TpdnetError(f"{name}: neither a file nor a preset ({', '.join(presets)})")
-    if path.stat().st_size > MAX_CONFIG_BYTES:
-        raise TpdnetError(f"{path}: larger than the limit of {MAX_CONFIG_BYTES} bytes for a config")
-    settings: Settings | None = parse_yaml(path.read_bytes(), path, unique_keys=True)
+    settings: Settings | None = read_yaml(path)
     if settings is None:
         raise TpdnetError(f"{path}: holds no settings")
     checked(Config, settings, path)
     return settings
+
+
+def read_yaml(path: Path) -> Any:
+    """The plain values of a small file in which no key stands twice."""
+    if not path.is_file():
+        raise TpdnetError(f"{path}: no such file")
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise TpdnetError(f"{path}: larger than the limit of {MAX_CONFIG_BYTES} bytes for a config")
+    return parse_yaml(path.read_bytes(), path, unique_keys=True)
 
 
 def parse_yaml(content: bytes | str, source: object, *, unique_keys: bool = False) -> Any:

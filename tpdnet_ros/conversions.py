@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 
 from tpdnet_core.lane import Image
-from tpdnet_core.road.camera import Camera
+from tpdnet_core.road.camera import Camera, Mounting
 
 
 def header_at(stamp_ns: int, frame_id: str) -> Header:
@@ -49,6 +50,17 @@ def pinhole_info(camera: Camera) -> CameraInfo:
     """The CameraInfo of a camera without distortion, such as a rendered drive's."""
     k = [camera.fx, camera.skew, camera.cx, 0.0, camera.fy, camera.cy, 0.0, 0.0, 1.0]
     return CameraInfo(width=camera.width, height=camera.height, distortion_model="plumb_bob", k=k)
+
+
+def mounting_transform(mounting: Mounting, vehicle_frame: str, camera_frame: str) -> TransformStamped:
+    """The camera's optical frame, in a vehicle frame that lies on the ground."""
+    x, y, z, w = Rotation.from_matrix(mounting.rotation).as_quat().tolist()
+    translation = Vector3(x=float(mounting.x_m), y=float(mounting.y_m), z=float(mounting.height_m))
+    return TransformStamped(
+        header=Header(frame_id=vehicle_frame),
+        child_frame_id=camera_frame,
+        transform=Transform(translation=translation, rotation=Quaternion(x=x, y=y, z=z, w=w)),
+    )
 
 
 def transform_message(stamped: Any) -> TransformStamped:

@@ -4,6 +4,7 @@ import math
 import threading
 from collections import Counter, deque
 from collections.abc import Callable
+from itertools import pairwise
 from statistics import median
 from typing import Literal, NamedTuple
 
@@ -11,9 +12,11 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from tpdnet_core.inference.pipeline import FrameResult
 from tpdnet_core.metrics.crossing import CrossingMonitor
+from tpdnet_core.road.result import MountingEstimate
 from tpdnet_ros.settings import Settings
 
 WINDOW_S = 2.0
+_HEADERS_S = 0.8
 Loss = Literal["dropped", "rejected", "failed"]
 """Displaced by a newer frame; malformed; or well-formed, but its processing raised."""
 _OUTCOMES = ("answered", "dropped", "rejected", "failed")
@@ -37,12 +40,20 @@ class Health:
         self._causes: dict[str, str] = {}
         self._result: FrameResult | None = None
         self._crossings, self._alarm_share = CrossingMonitor(), math.nan
+        self._headers: deque[tuple[float, float, str]] = deque()
 
     def received(self, now_s: float) -> None:
         """An image has arrived."""
         with self._lock:
             self._received_s = now_s
             self._totals["received"] += 1
+
+    def stamped(self, now_s: float, age_s: float, frame_id: str) -> None:
+        """An image's header names this frame, and a time `age_s` before that of the node's clock."""
+        with self._lock:
+            self._headers.append((now_s, age_s, frame_id))
+            while self._headers[0][0] < now_s - _HEADERS_S:
+                self._headers.popleft()
 
     def lost(self, now_s: float, how: Loss, cause: str = "") -> None:
         """An image gets no answer."""
@@ -93,6 +104,7 @@ class Health:
             warnings = {
                 "no result yet": self._result is None,
                 rejection: recent["rejected"] > 0,
+                **dict.fromkeys(self._input_faults(settings), True),
                 "lines cross each other": crossings.alarm,
                 "the rate is below min_rate_hz": rate_hz < settings.min_rate_hz and not warming_up,
                 "the latency is above max_latency_s": latency_s > settings.max_latency_s,
@@ -108,7 +120,9 @@ class Health:
                 "crossing_share": f"{crossings.crossing_share:.3f}",
                 "image_age_s": f"{now_s - self._received_s:.1f}" if self._totals["received"] else "nan",
                 **{f"frames_{name}": str(self._totals[name]) for name in ("received", *_OUTCOMES)},
+                "stamp_age_s": f"{self._stamp_age_s():.3f}",
                 "metric_output": _metric_output(self._result),
+                **_estimate(self._result),
             }
         if errors:
             level, message = DiagnosticStatus.ERROR, "; ".join(errors)
@@ -119,6 +133,27 @@ class Health:
         pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
         return DiagnosticStatus(level=level, message=message, values=pairs)
 
+    def _stamp_age_s(self) -> float:
+        return median(age_s for _, age_s, _ in self._headers) if self._headers else math.nan
+
+    def _input_faults(self, settings: Settings) -> list[str]:
+        """What is wrong with the pictures, their headers or the stated mounting."""
+        result, age_s = self._result, self._stamp_age_s()
+        faults = [result.camera_health.fault.value] if result else []
+        if result and result.road:
+            faults.append(result.road.mounting.contradiction)
+        if 0 < settings.max_stamp_age_s < abs(age_s):
+            faults.append(
+                f"{'stale' if age_s > 0 else 'future'} stamps: images are stamped {abs(age_s):.1f} s "
+                "from the node's clock (for a bag or a simulator, set use_sim_time)"
+            )
+        frame_ids = [frame_id for *_, frame_id in self._headers]
+        if sum(one != other for one, other in pairwise(frame_ids)) > 1:
+            faults.append(
+                f"two cameras share the topic: its frames are {' and '.join(sorted(set(frame_ids))[:3])}"
+            )
+        return list(filter(None, faults))
+
     def _note(self, event: _Event) -> None:
         self._totals[event.outcome] += 1
         self._events.append(event)
@@ -127,6 +162,19 @@ class Health:
     def _forget(self, now_s: float) -> None:
         while self._events and self._events[0].at_s < now_s - WINDOW_S:
             self._events.popleft()
+
+
+def _estimate(result: FrameResult | None) -> dict[str, str]:
+    """The mounting as the lanes show it, and the kind of the images."""
+    found = result.road.mounting if result and result.road else MountingEstimate()
+    return {
+        "estimated_pitch_deg": f"{math.degrees(found.pitch_rad):.2f}",
+        "estimated_pitch_std_deg": f"{math.degrees(found.pitch_std_rad):.2f}",
+        "estimated_yaw_deg": f"{math.degrees(found.yaw_rad):.2f}",
+        "estimated_yaw_std_deg": f"{math.degrees(found.yaw_std_rad):.2f}",
+        "estimated_height_m": f"{found.height_m:.3f}",
+        "images_taken_as": result.images if result and result.images else "unknown",
+    }
 
 
 def _metric_output(result: FrameResult | None) -> str:

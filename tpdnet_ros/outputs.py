@@ -44,8 +44,9 @@ class Outputs:
         self._publish("lanes", _BUILDER.lane_array(lanes, width, height, header))
 
     def publish_measurements(self, result: FrameResult, header: Header) -> None:
-        """Publish the topology, and with a calibration the road and its centre line."""
-        for topic, message in _BUILDER.measurements(result, header, self._vehicle_frame).items():
+        """Publish the rest of the result, on the topics that have a subscriber."""
+        wanted = [topic for topic, publisher in self._results.items() if publisher.get_subscription_count()]
+        for topic, message in _BUILDER.measurements(result, header, self._vehicle_frame, wanted).items():
             self._publish(topic, message)
 
     def publish_pictures(self, result: FrameResult, image: Image, header: Header, lifetime_s: float) -> None:

@@ -11,6 +11,7 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.detector import LaneDetector
 from tpdnet_core.inference.pipeline import LanePipeline
 from tpdnet_core.road.mounting import Mounting
+from tpdnet_core.road.odometry import Motion
 from tpdnet_core.terminal import printable
 from tpdnet_ros.camera_input import CameraFrame
 from tpdnet_ros.health import Health
@@ -29,6 +30,8 @@ class ImageJob:
     camera_info: CameraInfo | None
     mounting: Mounting | None
     no_mounting_reason: str
+    motion: Motion | None
+    image_topic: str
 
 
 class FrameProcessor:
@@ -77,8 +80,9 @@ class FrameProcessor:
             self._detector.confidence = confidence
         if job.camera_info is not self._camera_info and job.camera_info is not None:
             self._camera_info = job.camera_info
-            self._pipeline.set_camera_info(job.camera_info)
+            self._pipeline.set_camera_info(job.camera_info, job.image_topic)
         self._pipeline.set_mounting(job.mounting, job.no_mounting_reason)
+        self._pipeline.set_motion(job.motion)
         result = self._pipeline.process(
             image,
             header.stamp.sec + header.stamp.nanosec * 1e-9,

@@ -48,6 +48,9 @@ class Settings(_SharedSettings):
     stale_after_s: float = _setting(1.0, "Error after this long without a result", (0.1, 600), live=True)
     min_rate_hz: float = _setting(5.0, "Warn below this rate of results", (0, 1000), live=True)
     max_latency_s: float = _setting(0.2, "Warn above this time from image to result", (0, 600), live=True)
+    max_stamp_age_s: float = _setting(
+        1.0, "Warn where images are stamped further than this from the clock; 0: never", (0, 600), live=True
+    )
     max_dropped_share: float = _setting(0.5, "Warn above this share of dropped frames", (0, 1), live=True)
     max_crossing_share: float = _setting(
         0.5, "Warn above this share of frames with crossing lines", (0, 1), live=True

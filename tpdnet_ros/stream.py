@@ -8,9 +8,12 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from tpdnet_core.errors import TpdnetError
+from tpdnet_core.media.bag.reader import stamp_ns
+from tpdnet_core.media.frame import NS_PER_S
 from tpdnet_core.road.mounting import Mounting
 from tpdnet_ros.camera_input import CameraInput
 from tpdnet_ros.health import Health
+from tpdnet_ros.odometry_listener import OdometryListener
 from tpdnet_ros.parameters import Parameters
 from tpdnet_ros.processor import FrameProcessor, ImageJob
 from tpdnet_ros.settings import Settings
@@ -26,11 +29,13 @@ class Stream:
 
     def __init__(self, node: Node, parameters: Parameters, processor: FrameProcessor) -> None:
         self._parameters, self._runtime = parameters, processor.runtime
+        self._clock = node.get_clock()
         self._health = Health(time.monotonic())
         self._camera_info: CameraInfo | None = None
         self._camera = CameraInput(partial(processor.reject, health=self._health))
         # The executor serves subscriptions in this order, so a calibration precedes its image.
         self._transforms = TransformListener(node)
+        self._odometry = OdometryListener(node, parameters.current)
         self._infos = MatchedSubscription(node, "camera_info", [CameraInfo], self._on_info, latched=True)
         self._images = MatchedSubscription(
             node, "image", [Image, CompressedImage], self._on_image, parameters.current.image_qos
@@ -53,6 +58,7 @@ class Stream:
         status.values += [
             KeyValue(key="image", value=self._images.description),
             KeyValue(key="camera_info", value=self._infos.description),
+            KeyValue(key="odometry", value=self._odometry.description),
             KeyValue(key="runtime", value=self._runtime),
         ]
         return status
@@ -62,6 +68,7 @@ class Stream:
         self._worker.close()
         self._images.close()
         self._infos.close()
+        self._odometry.close()
         self._transforms.close()
 
     def _explain_silence(self) -> str:
@@ -73,11 +80,21 @@ class Stream:
     def _on_image(self, message: Image | CompressedImage) -> None:
         now_s = time.monotonic()
         self._health.received(now_s)
+        age_ns = self._clock.now().nanoseconds - stamp_ns(message.header)
+        self._health.stamped(now_s, age_ns / NS_PER_S, message.header.frame_id)
         for frame in self._camera.frames(message, now_s):
             mounting, reason = self._mounting(frame.header.frame_id)
-            if self._worker.offer(
-                ImageJob(frame, self._parameters.current, self._camera_info, mounting, reason)
-            ):
+            motion = self._odometry.motion_at(stamp_ns(frame.header) / NS_PER_S)
+            job = ImageJob(
+                frame,
+                self._parameters.current,
+                self._camera_info,
+                mounting,
+                reason,
+                motion,
+                self._images.name,
+            )
+            if self._worker.offer(job):
                 self._health.lost(now_s, "dropped")
 
     def _mounting(self, camera_frame: str) -> tuple[Mounting | None, str]:

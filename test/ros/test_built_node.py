@@ -136,7 +136,7 @@ def test_the_example_prints_lanes(rig, scripted, tmp_path):
     )
     with printed.open("w") as out, subprocess.Popen(command, stdout=out) as example:
         try:
-            assert rig.stream_until(printed.read_text).startswith("-1: x = ")
+            assert rig.stream_until(printed.read_text).startswith("no lane: no CameraInfo has arrived")
         finally:
             example.terminate()
     assert example.returncode == 0

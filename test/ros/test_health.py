@@ -33,7 +33,7 @@ def health_after(lanes, rate_hz=20, latency_s=0.01, drops_each=0):
     ("options", "level", "text"),
     [
         ({}, DiagnosticStatus.OK, "ok"),
-        ({"lanes": []}, DiagnosticStatus.OK, "ok"),
+        ({"lanes": []}, DiagnosticStatus.WARN, "the camera is covered"),
         ({"lanes": FORK}, DiagnosticStatus.OK, "ok"),
         ({"lanes": CROSSING}, DiagnosticStatus.WARN, "lines cross"),
         ({"rate_hz": 3}, DiagnosticStatus.WARN, "min_rate_hz"),
@@ -62,7 +62,9 @@ def test_a_second_without_a_result_is_an_error_whatever_the_cause():
 
 
 def test_a_camera_that_stops_is_an_error_although_simulated_time_is_paused(rig, scripted):
-    rig.start_here(use_sim_time=True, min_rate_hz=0.0, max_latency_s=600.0, max_dropped_share=1.0)
+    rig.start_here(
+        use_sim_time=True, min_rate_hz=0.0, max_latency_s=600.0, max_dropped_share=1.0, max_stamp_age_s=0.0
+    )
     clock = rig.publisher(Clock, "clock")
     clock.publish(Clock(clock=rig.connect().header.stamp))
     rig.stream_until(lambda: rig.status().get("level") == DiagnosticStatus.OK)

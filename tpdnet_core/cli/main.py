@@ -18,6 +18,7 @@ from tpdnet_core.terminal import guarded_output, printable_error
 
 COMMANDS = {
     "predict": "Detect lanes in an image, a folder, a video or a bag",
+    "calibrate": "Find the camera's height, pitch and yaw from a recorded drive",
     "train": "Train or fine-tune a model",
     "ablate": "Train the paper's ablation variants over several seeds",
     "evaluate": "Score a model on a labelled data set",

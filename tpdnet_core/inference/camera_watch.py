@@ -10,7 +10,7 @@ from tpdnet_core.lane import Image
 from tpdnet_core.road.odometry import Motion
 
 _SAMPLES, _CELLS = (96, 54), (32, 18)
-_FROZEN_S, _STOPPED_DEAD_S = 1.0, 0.3
+_FROZEN_S, _STOPPED_DEAD_S = 0.8, 0.3
 """A picture is frozen after standing still this long, or sooner where the vehicle is known to move."""
 _STANDING_M_PER_S = 0.05
 _CHANGE_LEVELS, _CHANGED_SHARE = 3, 0.08

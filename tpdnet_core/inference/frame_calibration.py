@@ -84,9 +84,9 @@ class GivenCalibration:
             horizon_px, centre_slope = None, 0.0
             if not self._config.refine_pitch:
                 reasons.append(_NO_ROAD_IN_VIEW)
-        reason = "; ".join(reasons)
+        reason, motion = "; ".join(reasons), self.motion if self._config.use_odometry else None
         return FrameCalibration(
-            camera, self._mounting, reason, horizon_px, centre_slope, self.motion, self._images
+            camera, self._mounting, reason, horizon_px, centre_slope, motion, self._images
         )
 
 

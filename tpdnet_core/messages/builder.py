@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
+from functools import partial
 from itertools import starmap
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,37 @@ import numpy as np
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.pipeline import FrameResult
 from tpdnet_core.lane import FloatArray, Lane, LaneType
-from tpdnet_core.road.result import EgoLane, GroundLane, Road
+from tpdnet_core.road.result import EgoLane, EgoState, GroundLane, Road, Side
 
 LANE_ARRAY = "tpdnet_ros/msg/LaneArray"
 TOPOLOGY = "tpdnet_ros/msg/TopologyDiagnostics"
 ROAD = "tpdnet_ros/msg/Road"
 PATH = "nav_msgs/msg/Path"
-OUTPUTS = {"lanes": LANE_ARRAY, "topology": TOPOLOGY, "road": ROAD, "centerline": PATH}
+CONTROL = "tpdnet_ros/msg/LaneControl"
+DETAILS = "tpdnet_ros/msg/DetailedLaneArray"
+OUTPUTS = {
+    "lanes": LANE_ARRAY,
+    "control": CONTROL,
+    "topology": TOPOLOGY,
+    "road": ROAD,
+    "centerline": PATH,
+    "lane_details": DETAILS,
+}
 """The type of each topic below the node's name."""
 
 _EGO_NUMBERS = ("offset_m", "heading_rad", "curvature_per_m", "width_m", "near_m", "far_m")
+_CONTROL_NUMBERS = (
+    *_EGO_NUMBERS,
+    "offset_std_m",
+    "heading_std_rad",
+    "curvature_std_per_m",
+    "width_std_m",
+    "lateral_speed_m_per_s",
+    "lateral_speed_std_m_per_s",
+    "time_to_crossing_s",
+)
+_LINE_NUMBERS = ("offset_std_m", "near_m", "near_std_m", "far_m", "far_std_m", "age_s")
+_STRIPES = {None: 0, False: 1, True: 2}
 DEFINITIONS = {
     f"tpdnet_ros/msg/{file.stem}": re.sub(r" *#.*", "", file.read_text(encoding="utf-8"))
     for file in sorted(Path(__file__).with_name("msg").glob("*.msg"))
@@ -40,20 +62,61 @@ class MessageBuilder:
         lanes = self.lane_array(result.lanes, result.width, result.height, header)
         return {"lanes": lanes, **self.measurements(result, header, vehicle_frame)}
 
-    def measurements(self, result: FrameResult, header: Any, vehicle_frame: str) -> dict[str, Any]:
-        """All of `outputs` but the lanes."""
-        messages = {"topology": self._topology(result, header)}
+    def measurements(
+        self, result: FrameResult, header: Any, vehicle_frame: str, wanted: Container[str] = OUTPUTS
+    ) -> dict[str, Any]:
+        """Those of `outputs` that are `wanted`, but not the lanes."""
+        on_vehicle = self._types["std_msgs/msg/Header"](stamp=header.stamp, frame_id=vehicle_frame)
+        makers: dict[str, Callable[[], Any]] = {
+            "control": partial(self._control, result, on_vehicle),
+            "topology": partial(self._topology, result, header),
+            "lane_details": partial(self._details, result, header),
+        }
         if result.road is not None:
-            on_vehicle = self._types["std_msgs/msg/Header"](stamp=header.stamp, frame_id=vehicle_frame)
-            messages["road"] = self._road(result.road, on_vehicle)
-            messages["centerline"] = self._centerline(result.road, on_vehicle)
-        return messages
+            makers["road"] = partial(self._road, result.road, on_vehicle)
+            makers["centerline"] = partial(self._centerline, result.road, on_vehicle)
+        return {topic: make() for topic, make in makers.items() if topic in wanted}
 
     def lane_array(self, lanes: list[Lane], width: int, height: int, header: Any) -> Any:
         """A LaneArray."""
         pixel, line = self._types["tpdnet_ros/msg/Pixel"], self._types["tpdnet_ros/msg/Lane"]
         lines = [line(points=list(starmap(pixel, lane.points.tolist())), **_line(lane)) for lane in lanes]
         return self._types[LANE_ARRAY](header=header, width=width, height=height, lanes=lines)
+
+    def _details(self, result: FrameResult, header: Any) -> Any:
+        """A DetailedLaneArray."""
+        plain = self.lane_array(result.lanes, result.width, result.height, header)
+        lines = [
+            self._types["tpdnet_ros/msg/DetailedLane"](
+                lane=line, std_px=lane.std_px.astype(np.float32), seen=lane.seen, **_paint(lane)
+            )
+            for lane, line in zip(result.lanes, plain.lanes, strict=True)
+        ]
+        return self._types[DETAILS](header=header, width=result.width, height=result.height, lanes=lines)
+
+    def _control(self, result: FrameResult, header: Any) -> Any:
+        """A LaneControl. `header` names the vehicle frame."""
+        road, ego = result.road, result.road.ego if result.road else None
+        lines = [
+            self._types["tpdnet_ros/msg/ControlLine"](
+                cubic=np.array(lane.cubic, np.float32),
+                **{name: getattr(lane, name) for name in _LINE_NUMBERS},
+                **_line(lane),
+                **_paint(lane),
+            )
+            for lane in (road.lanes if road else ())
+        ]
+        return self._types[CONTROL](
+            header=header,
+            state=road.state if road else EgoState.WITHHELD,
+            reason=road.reason if road else result.no_road_reason,
+            **{name: getattr(ego, name, math.nan) for name in _CONTROL_NUMBERS},
+            departure=ego.departure if ego else Side.NONE,
+            lane_change=road.lane_change if road else Side.NONE,
+            lines=lines,
+            left_line=ego.left_line if ego else -1,
+            right_line=ego.right_line if ego else -1,
+        )
 
     def _topology(self, result: FrameResult, header: Any) -> Any:
         """A TopologyDiagnostics."""
@@ -119,6 +182,10 @@ def read_lanes(message: Any) -> list[Lane]:
         points = np.array([(point.x, point.y) for point in line.points], float).reshape(-1, 2)
         lanes.append(Lane(points, line.confidence, kind, line.track_id, line.position, line.predicted))
     return lanes
+
+
+def _paint(lane: Lane | GroundLane) -> dict[str, int]:
+    return {"colour": lane.colour, "stripes": _STRIPES[lane.double]}
 
 
 def _line(lane: Lane | GroundLane) -> dict[str, Any]:

@@ -11,10 +11,13 @@ from tqdm import tqdm
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.detecting import DetectedFrame, Detector
+from tpdnet_core.inference.frame_calibration import NO_MOUNTING, FrameCalibration
 from tpdnet_core.inference.pipeline import FrameResult, LanePipeline, PipelineConfig
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.bag.frames import BagFrames
 from tpdnet_core.media.frame import NS_PER_S, BadFrame, Frame, StoredFrames
+from tpdnet_core.recordings.bag_odometry import BagOdometry
+from tpdnet_core.road.intrinsics import Intrinsics
 from tpdnet_core.road.mounting import Mounting
 from tpdnet_core.road.transforms import VehicleTransforms
 from tpdnet_core.road.vehicle import Vehicle
@@ -30,6 +33,11 @@ class Setup:
 
     pipeline: PipelineConfig = field(default_factory=PipelineConfig)
     vehicle: Vehicle = field(default_factory=Vehicle)
+    intrinsics: Intrinsics | None = None
+    """None: a bag's CameraInfo."""
+    odometry_topic: str | None = None
+    fps: float | None = None
+    """Of a folder's images, which are then tracked."""
 
     def untracked(self) -> "Setup":
         """The same, with each frame standing alone."""
@@ -42,6 +50,7 @@ class Answer:
 
     frame: Frame
     result: FrameResult
+    calibration: FrameCalibration
     faint: list[Lane]
     """Detections under the playback's threshold, which were neither tracked nor measured."""
     detector_s: float
@@ -58,7 +67,7 @@ class _Detection:
 
 
 class Playback:
-    """One run over a source. Images and folders are never tracked."""
+    """One run over a source. Images and folders are tracked only at a stated rate."""
 
     def __init__(
         self, source: StoredFrames, detector: Detector, setup: Setup, threshold: float = 0.0
@@ -67,9 +76,13 @@ class Playback:
         self.bad_frames = 0
         self._first_bad = ""
         self._source, self._threshold = source, threshold
-        config = (setup if source.is_sequence else setup.untracked()).pipeline
+        if setup.fps is not None and (source.is_sequence or not 1 <= setup.fps <= 250):
+            raise TpdnetError(f"{source.path}: --fps takes 1 to 250, and only for a folder of images")
+        self._setup = setup
+        self._odometry = BagOdometry(source, setup.odometry_topic, setup.vehicle.vehicle_frame)
+        config = (setup if source.is_sequence or setup.fps else setup.untracked()).pipeline
         self._pipeline = LanePipeline(detector, config)
-        self._mounting_of = _mountings(source, setup.vehicle)
+        self._mounting_of = _mountings(source, setup)
 
     def answers(self, every: int = 1) -> Generator[Answer | BadFrame, None, None]:
         """For every `every`th frame. Reading and detecting run ahead on threads.
@@ -97,7 +110,7 @@ class Playback:
     @property
     def warnings(self) -> list[str]:
         """What was wrong with the source. Complete after the last answer."""
-        found = list(self._source.problems)
+        found = [*self._source.problems, *self._odometry.warnings * self._setup.pipeline.use_odometry]
         if self._source.lost:
             found.append(f"{self._source.lost} of the {self._source.count} frames are lost")
         if self.bad_frames:
@@ -108,10 +121,18 @@ class Playback:
         if isinstance(frame, BadFrame):
             return frame
         start_s, stamp_s = time.perf_counter(), frame.stamp_ns / NS_PER_S
-        if frame.camera_info is not None:
-            self._pipeline.set_camera_info(frame.camera_info)
+        info, intrinsics = frame.camera_info, self._setup.intrinsics
+        if intrinsics:
+            info = intrinsics.camera_info(frame.image.shape[1], frame.image.shape[0])
+        if info is not None:
+            self._pipeline.set_camera_info(info, "" if frame.header is None else frame.name)
+        self._pipeline.set_mounting(
+            *self._mounting_of(None if frame.header is None else frame.header.frame_id)
+        )
+        self._pipeline.set_motion(self._odometry.at(frame))
+        if self._setup.fps:
+            stamp_s = frame.index / self._setup.fps
         if frame.header is not None:
-            self._pipeline.set_mounting(*self._mounting_of(frame.header.frame_id))
             stamp_s = frame.header.stamp.sec + frame.header.stamp.nanosec * 1e-9
         try:
             detected = self._pipeline.detect(frame.image, stamp_s)
@@ -126,22 +147,27 @@ class Playback:
         kept = [lane for lane in lanes if lane.confidence >= self._threshold]
         result = self._pipeline.measure(replace(found.detected, lanes=kept))
         latency_s = found.duration_s + time.perf_counter() - start_s
-        return Answer(found.frame, result, faint, found.duration_s, latency_s)
+        return Answer(found.frame, result, found.detected.calibration, faint, found.duration_s, latency_s)
 
 
-def _mountings(source: StoredFrames, vehicle: Vehicle) -> Callable[[str], tuple[Mounting | None, str]]:
+def _mountings(source: StoredFrames, setup: Setup) -> Callable[[str | None], tuple[Mounting | None, str]]:
     """A function from an image's frame id to the camera's mounting, or None and the reason."""
-    stated, transforms = vehicle.mounting(), VehicleTransforms()
-    if stated and not (isinstance(source, BagFrames) and source.camera_info_topic):
+    vehicle, transforms = setup.vehicle, VehicleTransforms()
+    stated, has_info = vehicle.mounting(), isinstance(source, BagFrames) and source.camera_info_topic
+    if (stated or setup.pipeline.lane_width_m) and not (has_info or setup.intrinsics):
+        name = "camera_height_m" if stated else "lane_width_m"
         raise TpdnetError(
-            f"{source.path}: has no CameraInfo for its images, so camera_height_m has no effect"
+            f"{source.path}: has no CameraInfo for its images, so {name} has no effect; "
+            "give --camera-info or --fov-deg"
         )
     if isinstance(source, BagFrames) and not stated:
         transforms.add_moving(source.transforms("tf", FIRST_TF_MESSAGES))
         transforms.add_static(source.static_transforms)
 
     @lru_cache(maxsize=8)
-    def mounting_of(camera_frame: str) -> tuple[Mounting | None, str]:
+    def mounting_of(camera_frame: str | None) -> tuple[Mounting | None, str]:
+        if camera_frame is None:
+            return stated, f"{NO_MOUNTING}: give --mounting, --camera-height-m or --lane-width-m"
         try:
             return stated or transforms.mounting(vehicle.vehicle_frame, camera_frame, vehicle.ground_z_m), ""
         except TpdnetError as error:

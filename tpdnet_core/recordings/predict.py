@@ -6,20 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import atomic_folder, atomic_path, refuse_existing
 from tpdnet_core.inference.detecting import Detector
-from tpdnet_core.lane import FloatArray, Image, Lane
-from tpdnet_core.media.frame import DEFAULT_FPS, BadFrame, Frame, FrameSource, StoredFrames
+from tpdnet_core.lane import Image
+from tpdnet_core.media.frame import DEFAULT_FPS, Frame, FrameSource, StoredFrames
 from tpdnet_core.media.images import IMAGE_SUFFIXES, write_image
 from tpdnet_core.media.overlay import draw_lanes
 from tpdnet_core.media.video import CODECS, VideoWriter
+from tpdnet_core.recordings.json_lines import as_record
 from tpdnet_core.recordings.playback import Answer, Playback, Setup
-from tpdnet_core.road.result import GroundLane, Road
 from tpdnet_core.threads import prefetched
 
 MAX_VIDEO_FPS = 240.0
@@ -65,22 +62,6 @@ def predict(
     return PredictTotals(frames, lanes, playback.bad_frames + source.lost, playback.warnings)
 
 
-def as_record(answer: Answer | BadFrame) -> dict[str, Any]:
-    """One JSON line. A bad frame has "error" and no "lanes"."""
-    frame = answer if isinstance(answer, BadFrame) else answer.frame
-    record = {"frame": frame.index, "name": frame.name, "stamp_ns": frame.stamp_ns}
-    if isinstance(answer, BadFrame):
-        return record | {"error": answer.error}
-    result = answer.result
-    return record | {
-        "width": result.width,
-        "height": result.height,
-        "lanes": [{"points": _rounded(lane.points), **_line(lane)} for lane in result.lanes],
-        "crossing": result.crossing,
-        "road": _road(result.road) if result.road else None,
-    }
-
-
 def draw_answer(answer: Answer) -> Image:
     """The frame with its lanes, and the ego lane's measures where there are any."""
     return draw_lanes(answer.frame.image, answer.result.lanes, road=answer.result.road)
@@ -89,28 +70,6 @@ def draw_answer(answer: Answer) -> Image:
 def video_of(source: FrameSource, path: Path) -> VideoWriter:
     """A writer at the source's rate, where that is one that a video can have."""
     return VideoWriter(path, source.fps if source.fps and 1 <= source.fps <= MAX_VIDEO_FPS else DEFAULT_FPS)
-
-
-def _rounded(values: FloatArray) -> list[Any]:
-    return list(np.round(values.astype(float), 3).tolist())
-
-
-def _line(lane: Lane | GroundLane) -> dict[str, Any]:
-    return {
-        "confidence": round(float(lane.confidence), 4),
-        "type": lane.type.name.lower(),
-        "track_id": int(lane.track_id),
-        "position": int(lane.position),
-        "predicted": bool(lane.predicted),
-    }
-
-
-def _road(road: Road) -> dict[str, Any]:
-    measures = ("offset_m", "heading_rad", "curvature_per_m", "width_m", "near_m", "far_m")
-    return {
-        "lanes": [{"points_m": _rounded(lane.points_m), **_line(lane)} for lane in road.lanes],
-        "ego": {name: round(float(getattr(road.ego, name)), 6) for name in measures} if road.ego else None,
-    }
 
 
 def _refuse_existing_file(path: Path) -> None:

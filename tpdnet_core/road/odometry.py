@@ -19,6 +19,12 @@ class Motion(NamedTuple):
     """Positive: it turns to the left."""
 
 
+def describes(message: Any, vehicle_frame: str) -> bool:
+    """Whether an Odometry's twist is the vehicle's own, rather than that of a sensor with other axes."""
+    child = message.child_frame_id.lstrip("/")
+    return child in ("", vehicle_frame) or child.rpartition("/")[2] in ("base_link", "base_footprint")
+
+
 class Odometer:
     """The recent motion of one vehicle. It takes the twist, or the change of pose where no twist is set."""
 

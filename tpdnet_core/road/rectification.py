@@ -17,11 +17,16 @@ def camera_of_images(info: Any, topic: str, rectified: bool) -> tuple[Camera, st
     """
     if rectified:
         return Camera.from_info(info, rectified=True), "rectified, as stated"
-    if _RECTIFIED_TOPIC.search(topic.lower()) and info_numbers(info, "P").any():
+    if is_named_rectified(info, topic):
         return Camera.from_info(info, rectified=True), "rectified, by the topic's name"
     if _only_p_is_centred(info):
         return Camera.from_info(info, rectified=True), "rectified, since only P fits the image's size"
     return Camera.from_info(info), "raw"
+
+
+def is_named_rectified(info: Any, topic: str) -> bool:
+    """Whether the topic's name says so, and `info` has a P to go by."""
+    return bool(_RECTIFIED_TOPIC.search(topic.lower()) and info_numbers(info, "P").any())
 
 
 def _only_p_is_centred(info: Any) -> bool:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Vehicle:
-    """For lanes in metres, which also need a bag with CameraInfo."""
+    """For lanes in metres, which also need the camera's intrinsics."""
 
     vehicle_frame: str = setting("base_link", "The frame of metric output: x forward, y left, z up")
     ground_z_m: float = setting(

@@ -8,7 +8,9 @@ from pathlib import Path
 import tyro
 from rclpy.node import Node
 from rclpy.utilities import remove_ros_args
+from tyro.conf import OmitArgPrefixes
 
+from tpdnet_core.cli.camera_options import CameraOptions
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.files import refuse_existing
 from tpdnet_core.media.sources import open_frames
@@ -27,6 +29,8 @@ def replay(
     lockstep: bool = False,
     clock: bool = True,
     overlay: Path | None = None,
+    *,
+    camera: OmitArgPrefixes[CameraOptions],
 ) -> None:
     """Play a bag, a video or a folder of images into the running node, and report drops and latency.
 
@@ -45,7 +49,7 @@ def replay(
     if overlay:
         refuse_existing(overlay)
     with open_frames(source, topic, camera_info_topic) as frames, stop_requests() as stop:
-        options = PlayOptions(rate, loop, lockstep, clock, overlay, partial(print, flush=True))
+        options = PlayOptions(rate, loop, lockstep, clock, overlay, partial(print, flush=True), camera)
         report(Player(Node("replay"), frames, options, stop))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
@@ -16,6 +17,7 @@ from tf2_msgs.msg import TFMessage
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import Image
+from tpdnet_core.road.odometry import Motion
 from tpdnet_ros.conversions import camera_info_message, header_at, transform_message
 from tpdnet_ros.msg import LaneArray, Road, TopologyDiagnostics
 from tpdnet_ros.replay.discovery import explain_absence, inputs_of_detector
@@ -59,6 +61,7 @@ class Feeder:
         self._images = node.create_publisher(kind, "image", 5)
         self._infos = node.create_publisher(CameraInfo, "camera_info", 5)
         self._transforms = node.create_publisher(TFMessage, "/tf_static", STATIC_QOS)
+        self._odometry = node.create_publisher(Odometry, "odom", 5)
         self._clock = node.create_publisher(Clock, "/clock", 1)
         self._closed = False
         self._listener = threading.Thread(target=self._listen)
@@ -102,7 +105,7 @@ class Feeder:
             self._transforms.publish(TFMessage(transforms=[transform_message(each) for each in transforms]))
         self._stop.wait(_SETTLE_S / 2)
         if camera_info is not None:
-            self._infos.publish(camera_info_message(camera_info, header_at(0, camera_info.header.frame_id)))
+            self._infos.publish(camera_info_message(camera_info, header_at(0, "")))
         self._stop.wait(_SETTLE_S / 2)
 
     @property
@@ -113,6 +116,13 @@ class Feeder:
     def tick(self, stamp: Any) -> None:
         """Publish /clock."""
         self._clock.publish(Clock(clock=stamp))
+
+    def move(self, motion: Motion, header: Any) -> None:
+        """Publish odometry with an image's stamp."""
+        message = Odometry()
+        message.header.stamp = header.stamp
+        message.twist.twist.linear.x, message.twist.twist.angular.z = map(float, motion)
+        self._odometry.publish(message)
 
     def send(self, message: Any, camera_info: Any = None, image: Image | None = None) -> None:
         """Publish a frame. `image` is only kept for the caller."""

@@ -4,13 +4,14 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
 
+from tpdnet_core.cli.camera_options import CameraOptions
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.detecting import MAX_STEP_S
 from tpdnet_core.media.bag.frames import BagFrames
@@ -19,7 +20,10 @@ from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, Fram
 from tpdnet_core.media.overlay import draw_lanes
 from tpdnet_core.media.video import VideoWriter
 from tpdnet_core.messages.builder import read_lanes
-from tpdnet_ros.conversions import header_at, image_message
+from tpdnet_core.recordings.bag_odometry import BagOdometry
+from tpdnet_core.road.rectification import is_named_rectified
+from tpdnet_core.road.vehicle import Vehicle
+from tpdnet_ros.conversions import camera_info_message, header_at, image_message, mounting_transform
 from tpdnet_ros.replay.feeder import Exchange, Feeder
 from tpdnet_ros.replay.measures import ReplayMeasures
 
@@ -40,6 +44,7 @@ class PlayOptions:
     overlay: Path | None = None
     tell: Callable[[str], None] | None = None
     """Is told where the frames go, or why they must wait."""
+    camera: CameraOptions = field(default_factory=CameraOptions)
 
 
 class Player:
@@ -48,6 +53,7 @@ class Player:
     def __init__(self, node: Node, source: FrameSource, playback: PlayOptions, stop: threading.Event) -> None:
         self._source, self._playback, self._stop = source, playback, stop
         self._feeder = Feeder(node, stop)
+        self._intrinsics, self._vehicle = playback.camera.intrinsics(), playback.camera.mounted(Vehicle())
         self._period_s = 1 / (source.fps or DEFAULT_FPS)
         self._origin_ns = time.time_ns()
         self._due_s: float | None = None
@@ -71,6 +77,9 @@ class Player:
     def _play_once(self) -> None:
         bad: list[BadFrame] = []
         frames = iter(self._good_frames(bad))
+        odometry = BagOdometry(
+            self._source, self._playback.camera.odometry_topic, self._vehicle.vehicle_frame
+        )
         first = next(frames, None)
         if first is None:
             raise TpdnetError(
@@ -80,7 +89,10 @@ class Player:
             transforms: Sequence[Any] = (
                 self._source.static_transforms if isinstance(self._source, BagFrames) else ()
             )
-            self._feeder.connect(first.camera_info, transforms, self._playback.tell)
+            if mounting := self._vehicle.mounting():
+                camera_frame = CAMERA_FRAME if first.header is None else first.header.frame_id
+                transforms = [mounting_transform(mounting, self._vehicle.vehicle_frame, camera_frame)]
+            self._feeder.connect(self._camera_info(first), transforms, self._playback.tell)
         for frame in chain([first], frames):
             if frame.header is None:
                 header = header_at(self._origin_ns + frame.stamp_ns, CAMERA_FRAME)
@@ -91,12 +103,25 @@ class Player:
                 break
             if self._playback.clock:
                 self._feeder.tick(header.stamp)
-            self._feeder.send(message, frame.camera_info, frame.image if self._writer else None)
+            if motion := odometry.at(frame):
+                self._feeder.move(motion, header)
+            self._feeder.send(message, self._camera_info(frame), frame.image if self._writer else None)
             self._draw(self._feeder.settled(wait=self._playback.lockstep))
         skipped = (
             [f"skipped {len(bad)} unreadable frames; frame {bad[0].index}: {bad[0].error}"] if bad else []
         )
-        self.problems = [*self._source.problems, *skipped]
+        self.problems = [*self._source.problems, *odometry.warnings, *skipped]
+
+    def _camera_info(self, frame: Frame) -> Any:
+        height, width = frame.image.shape[:2]
+        info = self._intrinsics.camera_info(width, height) if self._intrinsics else frame.camera_info
+        if info is None or frame.header is None or not is_named_rectified(info, frame.name):
+            return info
+        # The node does not see the bag's topic, so it gets a K that holds for these images.
+        message = camera_info_message(info, header_at(0, ""))
+        message.k, message.d = message.p.reshape(3, 4)[:, :3].ravel().tolist(), []
+        message.distortion_model = "plumb_bob"
+        return message
 
     def _good_frames(self, bad: list[BadFrame]) -> Iterable[Frame]:
         for frame in self._source.read():

@@ -7,9 +7,11 @@ import pytest
 
 from tpdnet_core import Lane, LaneType, TpdnetError
 from tpdnet_core.inference.pipeline import LanePipeline, PipelineConfig
+from tpdnet_core.lane import Evidence, LaneColour
 from tpdnet_core.media.bag.reader import message_types
 from tpdnet_core.messages.builder import DEFINITIONS, OUTPUTS, MessageBuilder, read_lanes
 from tpdnet_core.road.camera import Camera, Mounting
+from tpdnet_core.road.result import EgoState, Side
 
 MSG_FILES = sorted((Path(__file__).parents[3] / "msg").glob("*.msg"))
 STORE = message_types(DEFINITIONS)
@@ -75,5 +77,45 @@ def test_without_an_ego_lane_no_number_looks_real():
     assert math.isnan(messages["topology"].loa)
 
 
-def test_without_calibration_there_are_no_metric_messages():
-    assert set(outputs_of([line_at(2.0)], calibrated=False)[1]) == {"lanes", "topology"}
+def test_without_calibration_there_are_no_metres_and_control_says_why():
+    messages = outputs_of([line_at(2.0)], calibrated=False)[1]
+    assert set(messages) == {"lanes", "lane_details", "topology", "control"}
+    control = messages["control"]
+    assert (control.state, control.lines, control.left_line) == (control.STATE_WITHHELD, [], -1)
+    assert "no CameraInfo" in control.reason and math.isnan(control.offset_m)
+
+
+def test_control_has_the_ego_lane_and_a_cubic_for_each_line():
+    yellow = replace(line_at(0.7, 0.02), colour=LaneColour.YELLOW, double=True)
+    result, messages = outputs_of([line_at(4.2, 0.02), yellow, line_at(-2.8, 0.02)])
+    control = messages["control"]
+    assert (control.state, control.reason, control.header.frame_id) == (
+        control.STATE_BOTH_SIDES,
+        "",
+        "base_link",
+    )
+    assert (control.departure, control.time_to_crossing_s) == (control.SIDE_LEFT, 0)
+    assert control.offset_std_m == pytest.approx(result.road.ego.offset_std_m) and control.offset_std_m > 0
+    left, right = control.lines[control.left_line], control.lines[control.right_line]
+    assert np.polyval(left.cubic[::-1], [0, 20, 40]) == pytest.approx([0.7, 1.1, 1.5], abs=0.04)
+    assert (left.colour, left.stripes, right.colour, right.stripes) == (2, 2, 0, 0)
+    assert (right.position, right.near_m, right.far_m) == pytest.approx((1, 6, 40), rel=0.02)
+    assert all(getattr(control, f"STATE_{state.name}") == state for state in EgoState)
+    assert all(getattr(control, f"SIDE_{side.name}") == side for side in Side)
+
+
+def test_details_give_each_points_doubt_and_whether_it_is_seen():
+    lane = line_at(2.0)
+    evidence = Evidence(lane.points[::-1, 1], np.arange(20.0) >= 5, np.arange(20.0))
+    lanes = [replace(lane, evidence=evidence, colour=LaneColour.WHITE, double=False), line_at(-2.0)]
+    known, unknown = outputs_of(lanes, calibrated=False)[1]["lane_details"].lanes
+    assert (known.colour, known.stripes, known.lane.position) == (
+        known.COLOUR_WHITE,
+        known.STRIPES_SINGLE,
+        -1,
+    )
+    assert (known.std_px.tolist(), known.seen.tolist()) == (
+        list(range(19, -1, -1)),
+        [True] * 15 + [False] * 5,
+    )
+    assert np.isnan(unknown.std_px).all() and unknown.seen.all()

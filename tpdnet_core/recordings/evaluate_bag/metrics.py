@@ -47,6 +47,14 @@ UNLABELLED = {
     "bag_problems": Metric("Kinds of damage found in the bag's files", LOWER),
     "zero_stamps": Metric("Frames whose stamp is zero", LOWER),
     "backward_stamps": Metric("Frames stamped before the one before; tracking restarts", LOWER),
+    "time_gaps": Metric("Steps between stamps in which two frames or more are missing", LOWER),
+    "longest_gap_s": Metric("The longest step between stamps", LOWER),
+    "frozen_frames": Metric("Frames that repeat the one before, in a lasting freeze", LOWER),
+    "covered_frames": Metric("Frames in which the camera is covered", LOWER),
+    "blinded_frames": Metric("Frames in which the camera is blinded", LOWER),
+    "alternating_frames": Metric("Frames among which two cameras' pictures alternate", LOWER),
+    "departures": Metric("Times that the lane departure flag is raised", LOWER),
+    "lane_changes": Metric("Times that the vehicle's centre crosses a line", NEITHER),
 }
 TIMED = {
     "fps": Metric("Frames per second, from reading to results", NEITHER),

@@ -21,6 +21,7 @@ from tpdnet_core.model.weights import SHIPPED
 from tpdnet_core.recordings.evaluate_bag import frame_table
 from tpdnet_core.recordings.evaluate_bag import summary as summaries
 from tpdnet_core.recordings.evaluate_bag.drive_log import DriveLog
+from tpdnet_core.recordings.evaluate_bag.events import StreamEvents
 from tpdnet_core.recordings.evaluate_bag.metrics import LABELLED, TIMED, UNLABELLED, stored
 from tpdnet_core.recordings.evaluate_bag.report import render_report
 from tpdnet_core.recordings.evaluate_bag.stamped_labels import (
@@ -103,7 +104,7 @@ def _check(job: Job, has_baseline: bool) -> None:
 
 def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline: Summary | None) -> Summary:
     folder.mkdir(parents=True, exist_ok=True)
-    playback = Playback(source, model.detect, job.setup)
+    playback, events = Playback(source, model.detect, job.setup), StreamEvents(source.fps)
     with ExitStack() as stack:
         if labels := _open_labels(source, job):
             stack.callback(labels.close)
@@ -112,6 +113,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         bag = stack.enter_context(write_bag(folder / "lanes", DEFINITIONS)) if job.lanes_bag else None
         tally, start_s = Tally(source.count or 0, table, bool(labels and labels.partial)), time.perf_counter()
         for answer in stack.enter_context(closing(playback.answers())):
+            events.add(answer)
             if isinstance(answer, BadFrame):
                 tally.add_bad(answer)
                 continue
@@ -129,6 +131,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         )
     frames = tally.counts["frames"]
     values = tally.values() | {
+        **events.values(),
         "bad_frames": playback.bad_frames,
         "lost_frames": source.lost,
         "bag_problems": len(source.problems),
@@ -148,7 +151,10 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         settings=settings | ({"partial": labels.partial} if labels else {}),
         frames=frames,
         metrics=stored(values, LABELLED | UNLABELLED if labels else UNLABELLED),
-        warnings=[_text(warning) for warning in playback.warnings + _warnings(tally, labels) + no_timelines],
+        warnings=[
+            _text(warning)
+            for warning in playback.warnings + events.warnings() + _warnings(tally, labels) + no_timelines
+        ],
         timing=Timing(metrics=stored(values, TIMED)),
     )
     summary = (summary.compared_with(baseline) if baseline else summary).checked(job.limits)
