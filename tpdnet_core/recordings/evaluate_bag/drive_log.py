@@ -4,14 +4,16 @@ import heapq
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from tpdnet_core.errors import TpdnetError
 from tpdnet_core.media.drawing.style import INTERVAL_90
 from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S
 from tpdnet_core.media.video import MAX_PAUSE_S
-from tpdnet_core.recordings.evaluate_bag.frame_table import FrameRow
+from tpdnet_core.recordings.evaluate_bag.frame_table import FrameRow, read_rows
 from tpdnet_core.recordings.evaluate_bag.timeline import BINS, Timeline, bin_of
 from tpdnet_core.recordings.evaluate_bag.troubles import Trouble, TroubleFinder
 
@@ -133,6 +135,21 @@ class DriveLog:
         stretch.weight += troubles[0].weight
         for each in troubles:
             stretch.worst[each.kind] = max(stretch.worst.get(each.kind, each), each, key=lambda it: it.weight)
+
+
+def baseline_log(table: Path | None, log: DriveLog) -> tuple[DriveLog | None, list[str]]:
+    """From an earlier frames.csv, if there is one. Where it does not fit `log`, a warning instead."""
+    if table is None or not table.exists():
+        return None, []
+    earlier = DriveLog(log.frames)
+    try:
+        for row in read_rows(table):
+            earlier.add(row)
+        if earlier.span != log.span:
+            raise TpdnetError(f"{table.name}: its columns frame and stamp_ns are not those of this recording")
+    except TpdnetError as error:
+        return None, [f"the baseline's timelines are left out: {error}"]
+    return earlier, []
 
 
 def _grade(row: FrameRow, troubles: list[Trouble]) -> str:

@@ -62,7 +62,7 @@ def read_rows(path: Path) -> Iterator[FrameRow]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             for cells in csv.DictReader(file):
-                given = {column: cells[column] for column in COLUMNS if cells.get(column)}
+                given = {column: cells[column] for column in COLUMNS if (cells.get(column) or "").strip()}
                 row: FrameRow = {column: _READERS.get(column, float)(text) for column, text in given.items()}
                 if row and (row.get("frame", -1) < 0 or "stamp_ns" not in row):
                     raise ValueError("a row lacks its frame or its stamp_ns")

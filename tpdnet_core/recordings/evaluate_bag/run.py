@@ -20,7 +20,7 @@ from tpdnet_core.messages.builder import DEFINITIONS, MessageBuilder
 from tpdnet_core.model.weights import SHIPPED
 from tpdnet_core.recordings.evaluate_bag import frame_table
 from tpdnet_core.recordings.evaluate_bag import summary as summaries
-from tpdnet_core.recordings.evaluate_bag.drive_log import DriveLog
+from tpdnet_core.recordings.evaluate_bag.drive_log import baseline_log
 from tpdnet_core.recordings.evaluate_bag.events import StreamEvents
 from tpdnet_core.recordings.evaluate_bag.metrics import LABELLED, TIMED, UNLABELLED, stored
 from tpdnet_core.recordings.evaluate_bag.report import render_report
@@ -139,7 +139,7 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
         "fps": frames / elapsed_s,
     }
     settings = {"confidence": model.confidence, **asdict(job.setup.pipeline), **asdict(job.setup.vehicle)}
-    earlier, no_timelines = _baseline_log(job, baseline, tally.log)
+    earlier, no_timelines = baseline_log(job.baseline_table, tally.log)
     summary = Summary(
         release=__version__,
         bag=_text(source.path.resolve().name),
@@ -162,19 +162,6 @@ def _evaluate(source: BagFrames, job: Job, model: Model, folder: Path, baseline:
     (folder / "report.html").write_text(report, encoding="utf-8")
     (folder / summaries.FILE_NAME).write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return summary
-
-
-def _baseline_log(job: Job, baseline: Summary | None, log: DriveLog) -> tuple[DriveLog | None, list[str]]:
-    """The baseline's log where it is of the same frames, and any warning about its table."""
-    if baseline is None or job.baseline_table is None or not job.baseline_table.exists():
-        return None, []
-    earlier = DriveLog(log.frames)
-    try:
-        for row in frame_table.read_rows(job.baseline_table):
-            earlier.add(row)
-    except TpdnetError as error:
-        return None, [f"the baseline's timelines are left out: {error}"]
-    return earlier if earlier.span == log.span else None, []
 
 
 def _open_labels(source: BagFrames, job: Job) -> StampedLabels | None:

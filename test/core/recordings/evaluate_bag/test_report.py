@@ -83,17 +83,17 @@ def test_a_stretch_without_lanes_comes_first_with_its_picture_beside_the_baselin
 
 
 @pytest.mark.parametrize(
-    ("change", "has_timelines", "warns"),
+    ("change", "has_timelines"),
     [
-        (lambda text: "\ufeff" + text.replace("\n", "\r\n") + "\r\n", True, False),
-        (lambda text: "".join(text.splitlines(keepends=True)[:-1]), False, False),
-        (lambda text: text.replace(",", ";"), False, False),
-        (lambda text: text.replace("\n3,", "\nthree,"), False, True),
+        (lambda text: "\ufeff" + text.replace("\n", "\r\n") + "\r\n", True),
+        (lambda text: "".join(text.splitlines(keepends=True)[:-1]), False),
+        (lambda text: text.replace(",", ";"), False),
+        (lambda text: text.replace("\n3,", "\nthree,"), False),
     ],
     ids=["saved by Windows", "another recording", "another table", "damaged"],
 )
 def test_an_earlier_table_gives_the_baselines_timelines_if_it_fits(
-    kept, bag, model, tmp_path, change, has_timelines, warns
+    kept, bag, model, tmp_path, change, has_timelines
 ):
     summary, table = kept
     (tmp_path / "frames.csv").write_text(change(table), encoding="utf-8", newline="")
@@ -101,7 +101,7 @@ def test_an_earlier_table_gives_the_baselines_timelines_if_it_fits(
     assert (
         'class="baseline"' in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     ) == has_timelines
-    assert any("timelines are left out" in each for each in done.warnings) == warns
+    assert any("timelines are left out" in each for each in done.warnings) != has_timelines
 
 
 @pytest.fixture(scope="module")
