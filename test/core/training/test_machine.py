@@ -1,3 +1,5 @@
+import gc
+import weakref
 from types import SimpleNamespace
 
 import pytest
@@ -55,3 +57,17 @@ def test_a_validation_that_fails_costs_no_step_and_is_made_up_for(arguments, tmp
     assert read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint")[1]["progress"]["step"] == 2
     assert main([*arguments(tmp_path, 2), "--resume"]) == 0
     assert read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint")[1]["progress"]["validated"] == 2
+
+
+def test_the_accelerator_does_not_keep_a_finished_runs_model(arguments, tmp_path, monkeypatch):
+    prepare, accelerators, models = machine.Accelerator.prepare, [], weakref.WeakSet()
+
+    def noting(accelerator, model):
+        accelerators.append(accelerator)
+        models.add(model)
+        return prepare(accelerator, model)
+
+    monkeypatch.setattr(machine.Accelerator, "prepare", noting)
+    assert main(arguments(tmp_path, 1)) == 0
+    gc.collect()
+    assert accelerators and not models

@@ -11,6 +11,7 @@ import torch
 from tpdnet_core import LaneDetector, TpdnetError
 from tpdnet_core.export.agreement import agreement
 from tpdnet_core.inference.preprocess import to_input
+from tpdnet_core.inference.runtimes import cuda_runtime
 from tpdnet_core.inference.runtimes.cuda_runtime import resized
 from tpdnet_core.inference.runtimes.network import Network
 from tpdnet_core.inference.runtimes.reference import PROBE, same_lanes
@@ -53,6 +54,26 @@ def test_a_variance_too_large_for_float16_keeps_its_channel():
     half = Network(weights, half=True)
     assert same_lanes(half(image)[0].numpy(), Network(weights)(image)[0].numpy())
     assert not any(isinstance(module, torch.nn.BatchNorm2d) for module in half.modules())
+
+
+@pytest.mark.parametrize(("fault", "sizes"), [("", [8, 1, 1]), ("wrong", [1] * 10), ("full", [1] * 10)])
+def test_batches_are_used_only_if_they_fit_and_agree(monkeypatch, fault, sizes):
+    def network(images):
+        """Each image is a number, which becomes its lane's x."""
+        calls.append(len(images))
+        if len(images) > 1 and fault == "full":
+            raise torch.OutOfMemoryError
+        output = torch.ones(len(images), 1, 76)
+        output[..., 4:] = images[:, None] + 0.1 * (len(images) > 1 and fault == "wrong")
+        return output
+
+    monkeypatch.setattr(cuda_runtime, "Graphed", lambda function, _: function)
+    runtime, calls, xs = object.__new__(cuda_runtime.CudaRuntime), [], torch.arange(10)[:, None] / 16
+    vars(runtime).update(_network=network, _single=network, _batched=None, _tried_batches=False, _device=None)
+    runtime(xs.split(1))
+    calls.clear()
+    assert runtime(xs.split(1))[:, 0, 4].tolist() == xs[:, 0].tolist()
+    assert calls == sizes
 
 
 def test_a_gpu_that_is_not_there_is_an_error():
