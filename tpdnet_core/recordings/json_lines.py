@@ -42,7 +42,7 @@ def _road(road: Road) -> dict[str, Any]:
         "reason": road.reason,
         "lanes": [_fields(lane) for lane in road.lanes],
         "ego": _fields(road.ego, "state", "reason") if road.ego else None,
-        **_fields(road, "lanes", "ego", "no_ego_reason", "mounting"),
+        **{name: _plain(getattr(road, name)) for name in ("pitch_rad", "pitch_std_rad", "lane_change")},
         "mounting": _fields(road.mounting),
     }
 
