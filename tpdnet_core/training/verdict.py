@@ -10,6 +10,8 @@ from tpdnet_core.tables import aligned
 
 ORDINARY_WEIGHT = 0.25
 """What a point of F1 on the rendered roads is worth, beside one on the user's frames."""
+MOVE_COST = 0.05
+"""Moving the threshold by 0.1 must gain half a point, as it also acts on roads that are not validated on."""
 MARGIN = 0.051
 """A threshold is judged together with those this near, since a few frames make a ragged curve."""
 
@@ -55,12 +57,12 @@ class Verdict:
 
 
 def choose(verdicts: Mapping[float, Verdict], configured: float, least_f1: float) -> Verdict:
-    """The best threshold, of those that reach `least_f1` if any do; of equals, the nearest `configured`."""
+    """The best threshold, of those that reach `least_f1` if any do."""
 
-    def rank(confidence: float) -> tuple[bool, float, float]:
+    def rank(confidence: float) -> tuple[bool, float]:
         near = fmean(each.merit for at, each in verdicts.items() if abs(at - confidence) < MARGIN)
         own = verdicts[confidence]
-        return own.f1 >= least_f1, round(own.merit + near, 9), -abs(confidence - configured)
+        return own.f1 >= least_f1, (own.merit + near) / 2 - MOVE_COST * abs(confidence - configured)
 
     return verdicts[max(verdicts, key=rank)]
 

@@ -66,7 +66,7 @@ def verdicts(own, ordinary=None):
 
 def test_the_threshold_is_the_best_and_among_equals_the_safest():
     assert choose(verdicts([0.8, 0.9, 0.96, 0.9, 0.85, 0.83, 0.8]), 0.45, 0).confidence == 0.3
-    assert choose(verdicts([0.9] * 7), 0.35, 0).confidence == 0.35
+    assert choose(verdicts([0.9] * 5 + [0.903] * 2), 0.35, 0).confidence == 0.35
     assert choose(verdicts([1] * 7, [0.5, 0.6, 0.7, 0.8, 0.9, 0.8, 0.7]), 0.2, 0).confidence == 0.4
     assert choose(verdicts([0.9, 0.8, 0.8], [0, 1, 1]), 0.3, 0.85).confidence == 0.2
 
