@@ -15,17 +15,15 @@ from tpdnet_core.cli.camera_options import CameraOptions
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.detecting import MAX_STEP_S
 from tpdnet_core.media.bag.frames import BagFrames
-from tpdnet_core.media.bag.reader import stamp_ns
 from tpdnet_core.media.frame import DEFAULT_FPS, NS_PER_S, BadFrame, Frame, FrameSource
-from tpdnet_core.media.overlay import draw_lanes
 from tpdnet_core.media.video import VideoWriter
-from tpdnet_core.messages.builder import read_lanes
 from tpdnet_core.recordings.bag_odometry import BagOdometry
 from tpdnet_core.road.rectification import is_named_rectified
 from tpdnet_core.road.vehicle import Vehicle
 from tpdnet_ros.conversions import camera_info_message, header_at, image_message, mounting_transform
 from tpdnet_ros.replay.feeder import Exchange, Feeder
 from tpdnet_ros.replay.measures import ReplayMeasures
+from tpdnet_ros.replay.recorder import OverlayRecorder
 
 CAMERA_FRAME = "camera_optical_frame"
 """For sources that name none."""
@@ -52,22 +50,23 @@ class Player:
 
     def __init__(self, node: Node, source: FrameSource, playback: PlayOptions, stop: threading.Event) -> None:
         self._source, self._playback, self._stop = source, playback, stop
-        self._feeder = Feeder(node, stop)
+        self._node, self._feeder = node, Feeder(node, stop)
         self._intrinsics, self._vehicle = playback.camera.intrinsics(), playback.camera.mounted(Vehicle())
         self._period_s = 1 / (source.fps or DEFAULT_FPS)
         self._origin_ns = time.time_ns()
         self._due_s: float | None = None
         self._last_stamp_ns = 0
-        self._writer: VideoWriter | None = None
+        self._recorder: OverlayRecorder | None = None
         self.problems: list[str] = []
         """After `run`: the damage met in the source."""
 
     def run(self) -> ReplayMeasures:
         """Wait for the node, and play to the end or until a stop is requested."""
         with ExitStack() as stack:
-            stack.enter_context(self._feeder)
             if self._playback.overlay:
-                self._writer = stack.enter_context(VideoWriter(self._playback.overlay, 1 / self._period_s))
+                writer = stack.enter_context(VideoWriter(self._playback.overlay, 1 / self._period_s))
+                self._recorder = OverlayRecorder(self._node, writer)
+            stack.enter_context(self._feeder)
             self._play_once()
             while self._playback.loop and not self._stop.is_set():
                 self._play_once()
@@ -105,7 +104,7 @@ class Player:
                 self._feeder.tick(header.stamp)
             if motion := odometry.at(frame):
                 self._feeder.move(motion, header)
-            self._feeder.send(message, self._camera_info(frame), frame.image if self._writer else None)
+            self._feeder.send(message, self._camera_info(frame), frame.image if self._recorder else None)
             self._draw(self._feeder.settled(wait=self._playback.lockstep))
         skipped = (
             [f"skipped {len(bad)} unreadable frames; frame {bad[0].index}: {bad[0].error}"] if bad else []
@@ -143,11 +142,5 @@ class Player:
         return self._due_s - now_s
 
     def _draw(self, exchanges: list[Exchange]) -> None:
-        for exchange in exchanges:
-            if self._writer is None or exchange.image is None:
-                continue
-            lanes = read_lanes(exchange.answer) if exchange.answer else []
-            caption = (
-                f"{len(lanes)} lanes, {1000 * exchange.latency_s:.0f} ms" if exchange.answer else "dropped"
-            )
-            self._writer.write(draw_lanes(exchange.image, lanes, caption), stamp_ns(exchange.header))
+        if self._recorder:
+            self._recorder.record(exchanges)

@@ -9,7 +9,9 @@ from tpdnet_core import Lane, LaneType, TpdnetError
 from tpdnet_core.inference.pipeline import LanePipeline, PipelineConfig
 from tpdnet_core.lane import Evidence, LaneColour
 from tpdnet_core.media.bag.reader import message_types
+from tpdnet_core.media.overlay import draw_lanes
 from tpdnet_core.messages.builder import DEFINITIONS, OUTPUTS, MessageBuilder, read_lanes
+from tpdnet_core.messages.drawable import lanes_of, road_of
 from tpdnet_core.road.camera import Camera, Mounting
 from tpdnet_core.road.result import EgoState, Side
 
@@ -119,3 +121,15 @@ def test_details_give_each_points_doubt_and_whether_it_is_seen():
         [True] * 15 + [False] * 5,
     )
     assert np.isnan(unknown.std_px).all() and unknown.seen.all()
+
+
+def test_the_messages_draw_the_overlay_of_their_result():
+    rows = np.array([0.0, 250, 251, 360])
+    evidence = Evidence(rows, np.array([0.0, 0, 1, 1]), np.full(4, 3.0))
+    left = replace(line_at(1.5), colour=LaneColour.YELLOW, double=True, evidence=evidence)
+    result, messages = outputs_of([left, line_at(-2.0)])
+    blank = np.zeros((360, 640, 3), np.uint8)
+    expected = draw_lanes(blank, result.lanes, road=replace(result.road, to_pixels=None))
+    drawn = draw_lanes(blank, lanes_of(messages["lane_details"]), road=road_of(messages["control"]))
+    assert result.road.ego and expected.any(axis=2).mean() > 0.1
+    assert (np.abs(drawn.astype(int) - expected) > 60).any(axis=2).mean() < 0.002

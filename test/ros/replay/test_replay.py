@@ -112,12 +112,13 @@ def test_a_loop_takes_the_clock_back_and_ctrl_c_still_reports(rig, scripted, vid
     assert {(answer.header.stamp.sec, answer.header.stamp.nanosec) for answer in rig.answers} <= stamps
 
 
-def test_it_finds_a_node_that_takes_a_camera_topic(rig, scripted, bag):
-    roads = rig.listen(Road, "lane_detector/road")
+def test_it_finds_a_node_that_takes_a_camera_topic(rig, scripted, bag, tmp_path):
     rig.start_here("image:=camera/image_raw", "camera_info:=camera/camera_info", camera_height_m=1.5)
-    result = subprocess.run(replay(rig, bag, "--lockstep"), capture_output=True, text=True, timeout=TIMEOUT_S)
+    command = replay(rig, bag, "--lockstep", "--overlay", tmp_path / "lanes.mp4")
+    result = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
     assert f"takes {rig.namespace}/camera/image_raw" in result.stdout and "6 answered" in result.stdout
-    rig.until(lambda: roads)
+    corners = [frame.image[40:120, -100:] for frame in open_frames(tmp_path / "lanes.mp4")]
+    assert min(np.median(corner) for corner in corners) < 70  # The inset of the metres darkens the sky.
 
 
 def test_it_does_not_publish_beside_a_live_camera(rig, scripted, video):

@@ -21,14 +21,15 @@ def fill_ego_lane(pen: Pen, lanes: Sequence[Lane], road: Road | None) -> None:
         left_m, right_m = sides_m(road.ego)
         seen = (left_m[:, 0] + right_m[:, 0] >= 2 * road.ego.near_m - 1e-6) & (road.state != EgoState.CARRIED)
         _fill(pen, road.to_pixels(left_m), road.to_pixels(right_m), seen, style.state_of(road)[1])
+        return
     by_position = {lane.position: lane for lane in lanes}
-    if road is None and -1 in by_position and 1 in by_position:
+    if (road is None or road.ego) and -1 in by_position and 1 in by_position:
         pair = by_position[-1], by_position[1]
         top = max(lane.points[:, 1].min() for lane in pair)
         rows = np.linspace(max(lane.points[:, 1].max() for lane in pair), top, _STEPS)
         (left, left_seen), (right, right_seen) = (_at_rows(lane, rows) for lane in pair)
         colour = style.UNSURE if any(lane.predicted for lane in pair) else style.SURE
-        _fill(pen, left, right, left_seen | right_seen, colour)
+        _fill(pen, left, right, left_seen | right_seen, style.state_of(road)[1] if road else colour)
 
 
 def sides_m(ego: EgoLane) -> tuple[FloatArray, FloatArray]:
