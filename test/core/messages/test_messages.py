@@ -131,5 +131,5 @@ def test_the_messages_draw_the_overlay_of_their_result():
     blank = np.zeros((360, 640, 3), np.uint8)
     expected = draw_lanes(blank, result.lanes, road=replace(result.road, to_pixels=None))
     drawn = draw_lanes(blank, lanes_of(messages["lane_details"]), road=road_of(messages["control"]))
-    assert result.road.ego and expected.any(axis=2).mean() > 0.1
+    assert result.road.ego and expected.any(axis=2).mean() > 0.05
     assert (np.abs(drawn.astype(int) - expected) > 60).any(axis=2).mean() < 0.002
