@@ -50,3 +50,11 @@ def test_its_run_resumes_whatever_the_defaults_are_now(roads, tmp_path):
     assert main(["train", "--data", str(roads), "--out", str(tmp_path), "--resume", "--device", "cpu"]) == 0
     assert read_tensors(path, "checkpoint")[1]["progress"]["step"] == 2
     assert Weights.read(tmp_path / "best.safetensors").config.model.input_width == 96
+
+
+def test_its_run_resumes_on_frames_that_are_now_read_differently(roads, tmp_path, caplog):
+    path = unpacked("checkpoint", tmp_path)
+    line = ["train", "--data", str(roads), "--out", str(tmp_path), "--resume", "--device", "cpu"]
+    assert main([*line, "--partial", "True"]) == 0
+    assert "not the frames with which 0.2.0 began" in caplog.text
+    assert read_tensors(path, "checkpoint")[1]["progress"]["step"] == 2

@@ -1,5 +1,6 @@
 """BDD100K's lanes: a list of frames for each split, such as lane_train.json, or one file for each image."""
 
+import codecs
 import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
@@ -65,8 +66,8 @@ def find(tree: Tree) -> list[str]:
     """Once one image's file names a lane, so may all beside it. A list is also known by its name."""
     files = tree.json_files()
     lists = [name for name in files if posixpath.basename(name).lower().startswith(("lane_", "bdd100k_"))]
-    named = [name for name in lists if tree.mentions(name, b'"labels"', b'"poly2d"')]
-    beside = tree.beside_any(files, *_SIGNS)
+    named = [name for name in lists if _opens_with(tree, name, b"[") and tree.mentions(name, b'"labels"')]
+    beside = tree.beside_any(tree.beside_any(files, b'"poly2d"'), *_SIGNS)
     found = [name for name in beside if _image(tree, _stem(name)) or tree.mentions(name, *_SIGNS)]
     return sorted({*named, *found})
 
@@ -75,7 +76,7 @@ def index(tree: Tree, files: list[str]) -> Iterator[Entry]:
     for label in files:
         if image := _image(tree, _stem(label)):
             yield Entry(image, label, part_of_folder(posixpath.dirname(label)))
-        elif tree.head(label).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        elif _opens_with(tree, label, b"{"):
             yield Entry(
                 "", label, part_of_file(label), problem=Problem("left out", "the label has no image", label)
             )
@@ -105,6 +106,10 @@ def _listed(tree: Tree, label: str) -> Iterator[Entry]:
             if not isinstance(name, str):
                 raise TpdnetError(f"{path}: the item at byte {offset} is no frame with a name")
             yield tree.listed_as(_image(tree, _stem(name)), name, label, f"{offset} {length}")
+
+
+def _opens_with(tree: Tree, name: str, sign: bytes) -> bool:
+    return tree.head(name).removeprefix(codecs.BOM_UTF8).lstrip().startswith(sign)
 
 
 def _stem(name: str) -> str:

@@ -42,7 +42,7 @@ def find(tree: Tree) -> list[str]:
     files = [
         n for n in tree.json_files() if not any(f"{part}/" in n.lower() for part in ("_case", "results"))
     ]
-    return tree.beside_any(files, b'"lane_lines"')
+    return tree.beside_any(tree.beside_any(files, b'"lane_lines"'), b'"uv"', b'"extrinsic"')
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:

@@ -51,7 +51,7 @@ class _Videos(BaseModel):
 
 
 def find(tree: Tree) -> list[str]:
-    return tree.beside_any(tree.ending(SUFFIX), b'"lane_id"')
+    return tree.beside_any(tree.beside_any(tree.ending(SUFFIX), b'"annotations"'), b'"lane"')
 
 
 def index(tree: Tree, files: list[str]) -> Iterator[Entry]:

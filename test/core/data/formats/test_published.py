@@ -98,3 +98,11 @@ def test_vil100s_test_videos_stay_apart_and_its_masks_are_no_frames(write, tmp_p
     if listed:
         info.rename(info.with_name("test.txt")).write_text("/JPEGImages/0_Road1/00000.jpg\n")
     assert not DataFolder(tmp_path).unusable and open_labels(tmp_path, "test")[0].image_path == image
+
+
+@pytest.mark.parametrize("layout", ["labelme", "coco"])
+@pytest.mark.parametrize("name", ["lane_lines", "lane/solid", "laneStyle"])
+def test_a_class_name_does_not_make_a_folder_one_of_these(write, tmp_path, layout, name):
+    _, label = write(layout)
+    label.write_text(label.read_text().replace("Line -Solid-", "solid").replace("solid", name))
+    assert DataFolder(tmp_path).layout == layout
