@@ -4,6 +4,7 @@ source scripts/env.sh && python benchmarks/node_load.py --duration-s 600
 """
 
 import array
+import itertools
 import math
 import random
 import threading
@@ -100,8 +101,12 @@ def main(
             start_up_s, node = time.monotonic() - started_s, psutil.Process(child.pid)
             with Feeder(Node("camera", namespace=NAMESPACE), stop, type(messages[0])) as feeder:
                 feeder.connect(pinhole_info(camera) if calibrated else None)
+                # Evenly stamped, since the turns' pauses would pass for lost video packets.
+                stamps_ns = itertools.count(time.time_ns(), round(1e9 / rate_hz))
                 turns = [
-                    take_turns(feeder, message, own_input, detector, horizon_px, rate_hz)
+                    take_turns(
+                        feeder, stamped(message, next(stamps_ns)), own_input, detector, horizon_px, rate_hz
+                    )
                     for message in islice(cycle(messages), TURNS)
                     if not stop.is_set()
                 ]
@@ -135,6 +140,11 @@ def encoded(image: Image, encoding: str) -> Any:
         pixels = cv2.cvtColor(image, {"rgb8": cv2.COLOR_BGR2RGB, "yuyv": cv2.COLOR_BGR2YUV_YUY2}[encoding])
         message.encoding, message.step = encoding, pixels.strides[0]
         message.data = array.array("B", pixels.tobytes())
+    return message
+
+
+def stamped(message: Any, stamp_ns: int) -> Any:
+    message.header = header_at(stamp_ns, "camera")
     return message
 
 
@@ -176,8 +186,7 @@ def feed(
         # The last frame is good, so that its answer settles all before it.
         malformed = chance.random() < malformed_share and sent < count - 1
         message = type(messages[0])() if malformed else messages[sent % len(messages)]
-        message.header = header_at(time.time_ns(), "camera")
-        feeder.send(message)
+        feeder.send(stamped(message, time.time_ns()))
         sent, good = sent + 1, good + (not malformed)
         due_s = max(due_s + 1 / rate_hz, time.monotonic() - 0.5 / rate_hz)
         latencies_s += [each.latency_s for each in feeder.settled(wait=sent == count) if each.answer]
@@ -193,7 +202,6 @@ def take_turns(
     rate_hz: float,
 ) -> tuple[float, float, float]:
     """The node's latency, then decoding's time and the detector's. Each follows a pause, which slows it."""
-    message.header = header_at(time.time_ns(), "camera")
     feeder.send(message)
     latency_s = next((each.latency_s for each in feeder.settled(wait=True) if each.answer), math.nan)
     pause_s = max(MIN_PAUSE_S, 1 / rate_hz - latency_s)

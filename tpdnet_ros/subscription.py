@@ -12,8 +12,8 @@ from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 _FORCED = {"auto": None, "reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
 _DEPTH = 5
 """As SensorDataQoS. Callbacks are brief, so the queue only rides out a busy executor."""
-_DEPTHS = {"sensor_msgs/msg/CompressedImage": 60}
-"""These are small, and as video each that is lost costs all frames up to the next key frame."""
+_DEPTHS = {"sensor_msgs/msg/CompressedImage": 15}
+"""As video, each that is lost costs the frames up to a key frame. A deeper queue could hold stale ones."""
 
 
 class _Choice(NamedTuple):

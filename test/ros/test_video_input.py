@@ -64,11 +64,11 @@ def test_every_packet_is_decoded_while_the_detector_is_busy(rig, scripted, encod
     scripted.gate.clear()
     rig.send(messages[1])
     rig.until(lambda: scripted.seen[-1].mean() > 4)
-    headers = [rig.send(each) for each in messages[2:]]
-    rig.until(lambda: int(rig.status().get("frames_dropped", 0)) >= 27)
+    headers = [rig.send(each) for each in messages[2:14]]
+    rig.until(lambda: int(rig.status().get("frames_dropped", 0)) >= 11)
     scripted.gate.set()
     rig.until(lambda: rig.answers[-1].header == headers[-1])
-    assert scripted.seen[-1].mean() == pytest.approx(8 * 29, abs=3)
+    assert scripted.seen[-1].mean() == pytest.approx(8 * 13, abs=4)
 
 
 def test_a_stream_that_is_joined_between_key_frames_says_so(rig, scripted, encode):

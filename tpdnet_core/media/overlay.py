@@ -56,14 +56,14 @@ def draw_lanes(
 
 
 def _draw_line(pen: Pen, lane: Lane, colour: Colour) -> None:
-    width_px = pen.unit_px + 1
+    width_px, is_double = pen.unit_px + 1, lane.double and lane.type != LaneType.EDGE
     for points, is_seen in _stretches(lane):
         if not is_seen:
             pen.outlined(dashes(points, 3 * width_px + 2, 0.0), colour, width_px)
             continue
         pieces = dashes(points, 8 * width_px + 3, 0.62) if lane.type == LaneType.DASHED else points[None]
-        pen.outlined(pieces, colour, 2 * width_px + 1 if lane.double else width_px)
-        if lane.double:
+        pen.outlined(pieces, colour, 2 * width_px + 1 if is_double else width_px)
+        if is_double:
             pen.stroke(pieces, BLACK, max(1, width_px // 2))
 
 

@@ -71,6 +71,7 @@ class VideoFile:
         self.fps = next((float(rate) for rate in rates if rate), DEFAULT_FPS)
         self._has_units = self.stream.codec_context.name in ("h264", "hevc")
         self._packets, self._rate_varies = 0, False
+        self._ticks_s: dict[int, float] = {}
         self._end_s = self._video_end_s = 0.0
         self.failed = False
         """After reading: FFmpeg could not go on to the end."""
@@ -88,7 +89,7 @@ class VideoFile:
             if self.format == "mpegts" and ahead:
                 self._judge_counters(ahead, each)
             # A hole begins within the packet before it, and a decoder may take what is there for a picture.
-            if ahead and (each.after_gap or (self._has_units and bytes(each.packet).startswith(_ZEROS))):
+            if ahead and (each.after_gap or (self._has_units and memoryview(each.packet)[:64] == _ZEROS)):
                 ahead[-1].packet.is_corrupt = True
             ahead.append(each)
             if len(ahead) > _COUNTER_LAG:
@@ -130,7 +131,7 @@ class VideoFile:
 
     def _stated_s(self, packet: av.Packet) -> float | None:
         ticks = {"avi": packet.dts, "h264": None, "hevc": None}.get(self.format, packet.pts)
-        return None if ticks is None else float(ticks * packet.time_base)
+        return None if ticks is None else ticks * self._ticks_s[packet.stream_index]
 
     def _judge_counters(self, earlier: Sequence[TimedPacket], each: TimedPacket) -> None:
         """MPEG-TS numbers its pieces, and FFmpeg marks a packet shortly before a break in the numbers.
@@ -155,15 +156,19 @@ class VideoFile:
         end_byte, skipped_bytes = None, 0.0
         try:
             for packet in self._container.demux():
-                is_video = packet.stream.index == self.stream.index
+                if not packet.size:
+                    continue
+                if (index := packet.stream_index) not in self._ticks_s:
+                    self._ticks_s[index] = float(packet.time_base)
+                is_video = index == self.stream.index
                 if packet.pos is not None:
                     between = 0 if end_byte is None else packet.pos - end_byte
                     # Video that overlaps the packet before shows that FFmpeg went back, to search.
                     skipped_bytes = max(skipped_bytes, math.inf if between < 0 and is_video else between)
                     end_byte = max(end_byte or 0, packet.pos) + packet.size  # Laced packets share a place.
-                end_s = (self._stated_s(packet) or 0.0) + float((packet.duration or 0) * packet.time_base)
+                end_s = (self._stated_s(packet) or 0.0) + (packet.duration or 0) * self._ticks_s[index]
                 self._end_s = max(self._end_s, end_s)
-                if is_video and packet.size:
+                if is_video:
                     self._packets, self._video_end_s = self._packets + 1, max(self._video_end_s, end_s)
                     yield packet, skipped_bytes
                     skipped_bytes = 0

@@ -11,7 +11,7 @@ TRACKS: tuple[Colour, ...] = (
     (255, 255, 110),
     (255, 140, 150),
     (255, 170, 215),
-    (190, 255, 130),
+    (255, 215, 160),
 )
 """For paint of unknown colour. None of them can be taken for white, yellow or an edge."""
 INTERVAL_90 = 1.645

@@ -20,7 +20,7 @@ def verdict(log: DriveLog) -> str:
     """On the whole drive."""
     frames, troubled, stretches = (log.counts[name] for name in ("frames", "troubled", "stretches"))
     drive = f"{frames:,} frames ({clock(log.time_s)})"
-    partly = f" {log.counts['partly']:,} rest on one side, or on earlier frames." * bool(log.counts["partly"])
+    partly = f" {log.counts['partly']:,} lack sight of a side." * bool(log.counts["partly"])
     if not troubled:
         return f"No fault shows in the {drive}.{partly}"
     places = "one stretch" if stretches == 1 else f"{stretches:,} stretches"
