@@ -31,7 +31,7 @@ def test_onnx_is_static_and_standard_and_carries_the_config(images, tmp_path):
     shapes = [
         [d.dim_value for d in v.type.tensor_type.shape.dim] for v in (*model.graph.input, *model.graph.output)
     ]
-    assert shapes == [[1, 288, 448, 3], [1, 40, 76]]
+    assert shapes == [[1, 224, 448, 3], [1, 40, 227]]
     assert json.loads(model.metadata_props[0].value)["model"]["input_width"] == 448
 
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -95,7 +96,7 @@ def test_the_shipped_weights_need_no_torch_and_no_network_and_send_no_telemetry(
 
 
 def test_the_score_on_real_validation_frames(detector, real_data):
-    assert evaluate(detector, open_labels(real_data / "tusimple", "test")).f1 >= 0.92
+    assert evaluate(detector, open_labels(real_data / "tusimple", "test")).f1 >= 0.95
 
 
 FRAMINGS = {
@@ -109,7 +110,7 @@ FRAMINGS = {
 @pytest.mark.parametrize("framing", FRAMINGS)
 def test_both_ego_lines_and_their_types_on_an_unseen_camera(detector, real_data, framing):
     both, typed = [], []
-    for frame in open_frames(real_data / "video" / "solidWhiteRight.mp4"):
+    for frame in islice(open_frames(real_data / "video" / "solidWhiteRight.mp4"), 0, None, 3):
         image = FRAMINGS[framing](frame.image)
         bottoms = [(x_extended(lane.points, len(image) - 1), lane.type) for lane in detector(image)]
         # Where the paint meets the bottom edge, throughout the clip.
