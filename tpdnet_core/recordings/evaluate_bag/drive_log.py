@@ -51,7 +51,7 @@ CURVES = {
 
 
 @dataclass
-class Stretch:
+class DoubtfulStretch:
     """Troubled frames that lie close together."""
 
     first: int
@@ -78,7 +78,7 @@ class DriveLog:
         self.counts: Counter[str] = Counter()
         self.time_s = self.longest_without_s = 0.0
         self.finder = TroubleFinder()
-        self._stretches: list[Stretch] = []
+        self._stretches: list[DoubtfulStretch] = []
         self._stamp_ns: int | None = None
         self._without_s, self._step_s, self._was_departing = 0.0, 1 / DEFAULT_FPS, False
 
@@ -93,7 +93,7 @@ class DriveLog:
         return self.counts["frames"], self._stamp_ns
 
     @property
-    def stretches(self) -> list[Stretch]:
+    def stretches(self) -> list[DoubtfulStretch]:
         """The worst KEPT_STRETCHES, in their order. `counts["stretches"]` has the number of all."""
         worst = heapq.nlargest(KEPT_STRETCHES, self._stretches, key=lambda each: each.weight)
         return sorted(worst, key=lambda each: each.first)
@@ -128,7 +128,7 @@ class DriveLog:
     def _extend_stretch(self, index: int, troubles: list[Trouble]) -> None:
         latest = self._stretches[-1] if self._stretches else None
         if latest is None or (self.time_s - latest.end_s > JOIN_S and index > latest.last + 1):
-            self._stretches = [*self.stretches, Stretch(index, self.time_s)]
+            self._stretches = [*self.stretches, DoubtfulStretch(index, self.time_s)]
             self.counts["stretches"] += 1
         stretch = self._stretches[-1]
         stretch.last, stretch.end_s, stretch.frames = index, self.time_s, stretch.frames + 1

@@ -12,7 +12,7 @@ import numpy as np
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.images import encode_image
 from tpdnet_core.media.overlay import draw_lanes
-from tpdnet_core.recordings.evaluate_bag.drive_log import CURVES, GRADES, DriveLog, Stretch
+from tpdnet_core.recordings.evaluate_bag.drive_log import CURVES, GRADES, DriveLog, DoubtfulStretch
 from tpdnet_core.recordings.evaluate_bag.headlines import clock, headlines, verdict
 from tpdnet_core.recordings.evaluate_bag.report_page import PAGE
 from tpdnet_core.recordings.evaluate_bag.summary import Summary
@@ -56,11 +56,11 @@ def render_report(summary: Summary, log: DriveLog, earlier: DriveLog | None, wor
     )
 
 
-def _causes(stretch: Stretch) -> str:
+def _causes(stretch: DoubtfulStretch) -> str:
     return "; ".join(each.text for each in sorted(stretch.worst.values(), key=lambda each: -each.weight)[:2])
 
 
-def _pictured(stretch: Stretch, worst: Sequence[Suspect]) -> int | None:
+def _pictured(stretch: DoubtfulStretch, worst: Sequence[Suspect]) -> int | None:
     return next(
         (each.frame.index for each in worst if stretch.first <= each.frame.index <= stretch.last), None
     )

@@ -20,7 +20,7 @@ JUNCTION_M = (7.0, 26.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Ground:
+class GroundPixels:
     """What each pixel of the canvas sees, from row `top` down."""
 
     top: int
@@ -36,7 +36,7 @@ class Ground:
     """How much of s and of t the pixel spans."""
 
 
-def trace_ground(view: RoadView, smear_m: float) -> Ground:
+def trace_ground(view: RoadView, smear_m: float) -> GroundPixels:
     """Follow each pixel's ray to the ground, which moves `smear_m` during the exposure."""
     stretch, (x_m, y_m, _) = view.stretch, view.position_m
     top = int(np.clip(view.crest_row(np.array([0, view.width])).min() - 1, 0, view.height - 2))
@@ -63,7 +63,7 @@ def trace_ground(view: RoadView, smear_m: float) -> Ground:
     if np.abs(np.diff(heading)).max() > 1 / TIGHT_RADIUS_M:
         s_m, t_m = _around_bend(stretch, range_m + x_m, bearing * range_m + y_m, s_m)
     cover = np.clip((view.crest_slope - slope) * view.focal_px + 0.5, 0, 1)
-    return Ground(top, cover, range_m, bearing, s_m, t_m, _step(s_m) + smear_m, _step(t_m))
+    return GroundPixels(top, cover, range_m, bearing, s_m, t_m, _step(s_m) + smear_m, _step(t_m))
 
 
 def _around_bend(stretch: Stretch, x_m: Map, y_m: Map, s_m: Map) -> tuple[Map, Map]:
@@ -91,7 +91,7 @@ def _step(values: Map) -> Map:
     return np.sqrt(across * across + down * down + 1e-8)
 
 
-def bare_ground(ground: Ground, layout: Layout, surface: Surface) -> tuple[Canvas, Map]:
+def bare_ground(ground: GroundPixels, layout: Layout, surface: Surface) -> tuple[Canvas, Map]:
     """The colours of the unpainted ground, and the gain by which its texture varies them."""
     s, t = ground.s_m, ground.t_m
     across = t
@@ -127,7 +127,7 @@ def bare_ground(ground: Ground, layout: Layout, surface: Surface) -> tuple[Canva
 
 
 def light_ground(
-    colours: Canvas, gain: Map, ground: Ground, weather: Weather, glare_bearing: float
+    colours: Canvas, gain: Map, ground: GroundPixels, weather: Weather, glare_bearing: float
 ) -> Canvas:
     """Apply daylight, lamps, sheen and haze to the ground's colours."""
     haze = weather.haze(ground.range_m)

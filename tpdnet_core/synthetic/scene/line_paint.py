@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tpdnet_core.synthetic.noise import sample, tile
-from tpdnet_core.synthetic.scene.ground import Ground
+from tpdnet_core.synthetic.scene.ground import GroundPixels
 from tpdnet_core.synthetic.scene.layout import Layout, Line, Style
 from tpdnet_core.synthetic.scene.panels import Canvas
 
@@ -24,7 +24,7 @@ THIN_PAINT_POWER = 0.7
 """A sensor averages light before its gamma curve, so thin paint looks brighter than its share."""
 
 
-def paint_lines(colours: Canvas, ground: Ground, layout: Layout) -> None:
+def paint_lines(colours: Canvas, ground: GroundPixels, layout: Layout) -> None:
     """Paint the layout's lines on the ground's colours, in place."""
     pixels = colours.reshape(-1, 4)
     margin = np.minimum(ground.t_step_m * 0.5, 1.0)
