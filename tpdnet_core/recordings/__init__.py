@@ -1,1 +1,1 @@
-"""The pipeline over a whole recording: predict, evaluate-bag and extract."""
+"""The pipeline over a whole recording: predict, evaluate-bag, extract and calibrate."""

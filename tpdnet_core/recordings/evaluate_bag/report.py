@@ -12,7 +12,7 @@ import numpy as np
 from tpdnet_core.lane import Lane
 from tpdnet_core.media.images import encode_image
 from tpdnet_core.media.overlay import draw_lanes
-from tpdnet_core.recordings.evaluate_bag.drive_log import CURVES, GRADES, DriveLog, DoubtfulStretch
+from tpdnet_core.recordings.evaluate_bag.drive_log import CURVES, GRADES, DoubtfulStretch, DriveLog
 from tpdnet_core.recordings.evaluate_bag.headlines import clock, headlines, verdict
 from tpdnet_core.recordings.evaluate_bag.report_page import PAGE
 from tpdnet_core.recordings.evaluate_bag.summary import Summary
