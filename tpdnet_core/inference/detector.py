@@ -1,9 +1,11 @@
 """The public entry point: an image in, lanes out."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +17,8 @@ from tpdnet_core.inference.decode import decode
 from tpdnet_core.inference.preprocess import View, is_grey
 from tpdnet_core.inference.proposals import Proposals
 from tpdnet_core.inference.runtimes.loading import load_runtime
-from tpdnet_core.inference.runtimes.runtime import Runtime
-from tpdnet_core.lane import Image, Lane, LaneColour
+from tpdnet_core.inference.runtimes.runtime import Runtime, framings
+from tpdnet_core.lane import FloatArray, Image, Lane, LaneColour
 from tpdnet_core.model.weights import Weights
 
 
@@ -95,36 +97,41 @@ class LaneDetector:
         """Look at each image afresh: at all of it and then, if the weights find the road, at that."""
         views = [View.of(_checked(image), self.config.crop, horizon_px) for image in images]
         if self.config.finds_road:
-            firsts = zip(images, views, self._propose(images, views), strict=True)
+            firsts = zip(
+                images, views, self._run(partial(framings, self._runtime), images, views), strict=True
+            )
             views = [View.on_road(image, _framing(first, view)) for image, view, first in firsts]
         return self.look(images, views)
 
     def look(self, images: Sequence[Image], views: Sequence[View]) -> list[Sighting]:
         """One pass of the network over this view of each image."""
         config, sightings = self.config, []
-        for image, view, proposals in zip(images, views, self._propose(images, views), strict=True):
+        for image, view, packed in zip(images, views, self._run(self._runtime, images, views), strict=True):
+            proposals = Proposals.unpack(packed)
             lanes = decode(proposals, view, config.decode, config.model.aspect)
             if config.finds_road:
                 lanes = [carried_on(lane, image.shape[1], image.shape[0]) for lane in lanes]
             if proposals.details and is_grey(image):
                 lanes = [replace(lane, colour=LaneColour.UNKNOWN) for lane in lanes]
-            sightings.append(Sighting(lanes, view, _framing(proposals, view) if proposals.details else None))
+            framing = _framing(proposals.details.framing[0], view) if proposals.details else None
+            sightings.append(Sighting(lanes, view, framing))
         return sightings
 
-    def _propose(self, images: Sequence[Image], views: Sequence[View]) -> list[Proposals]:
+    def _run(
+        self, network: Callable[[Sequence[Any]], FloatArray], images: Sequence[Image], views: Sequence[View]
+    ) -> list[FloatArray]:
         if len(images) == 0:
             return []
         crops = [view.crop(_checked(image)) for image, view in zip(images, views, strict=True)]
         with self._turn:
-            outputs = self._runtime([self._runtime.resize(crop) for crop in crops])
+            outputs = network([self._runtime.resize(crop) for crop in crops])
         if not np.isfinite(outputs).all():
             raise TpdnetError("the network's output is not finite")
-        return [Proposals.unpack(packed) for packed in outputs]
+        return list(outputs)
 
 
-def _framing(proposals: Proposals, view: View) -> Framing:
-    assert proposals.details is not None
-    x, horizon, near = proposals.details.framing[0].tolist()
+def _framing(in_units: FloatArray, view: View) -> Framing:
+    x, horizon, near = in_units.tolist()
     (ahead_px, horizon_px), (_, near_px) = view.to_pixels(np.array([(x, horizon), (x, near)])).tolist()
     return Framing(ahead_px, horizon_px, near_px)
 

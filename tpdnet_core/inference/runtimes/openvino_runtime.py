@@ -1,7 +1,8 @@
 """Inference through OpenVINO on the CPU. Weights that hold a graph run without importing torch."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -21,16 +22,26 @@ __all__ = ["OpenVinoRuntime", "compiled", "convert", "graph_of", "is_int8", "loa
 def load(weights: Weights, threads: int | None, *, int8: bool) -> "OpenVinoRuntime":
     """Without `int8`, an int8 graph runs in float32. A stored graph is compiled once, and then cached."""
 
-    def compile_graph() -> ov.CompiledModel:
-        return compiled(graph_of(weights) if int8 else _in_float(graph_of(weights)), threads)
-
-    if not weights.graph:
-        return OpenVinoRuntime(compile_graph(), "float32")
     core, precision = ov.Core(), "int8" if int8 else "float32"
-    processor = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
-    key = [str([ov.get_version(), processor, _settings(None), precision]).encode(), *weights.graph.values()]
-    content = cached(key, lambda: compile_graph().export_model().getvalue())
-    return OpenVinoRuntime(core.import_model(content, "CPU", _settings(threads)), precision)
+    graph = cache(lambda: graph_of(weights) if int8 else _in_float(graph_of(weights)))
+
+    def part(name: str, cut: Callable[[ov.Model], ov.Model]) -> ov.CompiledModel:
+        if not weights.graph:
+            return compiled(cut(graph()), threads)
+        processor = [
+            core.get_property("CPU", key) for key in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+        ]
+        key = [
+            str([ov.get_version(), processor, _settings(None), precision, name]).encode(),
+            *weights.graph.values(),
+        ]
+        content = cached(key, lambda: compiled(cut(graph()), threads).export_model().getvalue())
+        return core.import_model(content, "CPU", _settings(threads))
+
+    whole = part("whole", lambda graph: graph)
+    if weights.config.finds_road:
+        return GlancingOpenVinoRuntime(whole, part("finder", _up_to_framing), precision)
+    return OpenVinoRuntime(whole, precision)
 
 
 def is_int8(weights: Weights) -> bool:
@@ -85,6 +96,14 @@ def _in_float(graph: ov.Model) -> ov.Model:
     return graph
 
 
+def _up_to_framing(graph: ov.Model) -> ov.Model:
+    """The part that finds the road. Of the blocks that the output joins, only its own has three columns."""
+    graph = graph.clone()
+    (joined,) = graph.get_results()[0].input_values()
+    (framing,) = (block for block in joined.get_node().input_values() if block.shape[-1] == 3)
+    return ov.Model([framing], graph.get_parameters())
+
+
 class OpenVinoRuntime:
     """Runs a compiled graph, one image at a time."""
 
@@ -99,3 +118,14 @@ class OpenVinoRuntime:
 
     def __call__(self, inputs: Sequence[Image]) -> FloatArray:
         return np.concatenate([self._request.infer(image[None], share_inputs=True)[0] for image in inputs])
+
+
+class GlancingOpenVinoRuntime(OpenVinoRuntime):
+    """Also finds the road alone, in about half of the time."""
+
+    def __init__(self, model: ov.CompiledModel, finder: ov.CompiledModel, precision: str) -> None:
+        super().__init__(model, precision)
+        self._finder = finder.create_infer_request()
+
+    def framings(self, inputs: Sequence[Image]) -> FloatArray:
+        return np.stack([self._finder.infer(image[None], share_inputs=True)[0][0, 0] for image in inputs])

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from tpdnet_core.inference.proposals import Proposals
-from tpdnet_core.inference.runtimes.runtime import Runtime
+from tpdnet_core.inference.runtimes.runtime import Runtime, framings
 from tpdnet_core.lane import FloatArray
 from tpdnet_core.model.weights import SHIPPED, Arrays
 
@@ -53,9 +54,13 @@ class Reference:
         answer = _answer(runtime, self.jpeg)
         if not np.isfinite(answer).all():
             return "its output is not finite"
-        if any(same_lanes(answer, right) for right in self.answers):
-            return ""
-        return "its lanes on the test picture differ from the reference"
+        if not any(same_lanes(answer, right) for right in self.answers):
+            return "its lanes on the test picture differ from the reference"
+        if details := Proposals.unpack(answer).details:
+            gaps = np.abs(framings(runtime, [_input(runtime, self.jpeg)]) - details.framing[0])
+            if not (gaps <= _MAX_FRAMING_GAP).all():
+                return "its first look misplaces the road in the test picture"
+        return ""
 
 
 def same_lanes(one: FloatArray, other: FloatArray) -> bool:
@@ -89,5 +94,8 @@ def _matched_share(wanted: Proposals, among: Proposals) -> float:
 
 
 def _answer(runtime: Runtime, jpeg: np.ndarray) -> FloatArray:
-    image = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
-    return runtime([runtime.resize(image)])[0]
+    return runtime([_input(runtime, jpeg)])[0]
+
+
+def _input(runtime: Runtime, jpeg: np.ndarray) -> Any:
+    return runtime.resize(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)))

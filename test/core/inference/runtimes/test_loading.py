@@ -134,3 +134,10 @@ def test_without_torch_each_message_names_its_remedy(weights, driver, no_torch, 
         LaneDetector.load(weights, "cuda")
     with pytest.raises(TpdnetError, match=r"tpdnet export \S+ --weights 'my run/best.safetensors'"):
         LaneDetector.load(replace(weights, graph={}, source="my run/best.safetensors"))
+
+
+def test_a_first_look_that_misplaces_the_road_is_refused(monkeypatch):
+    from tpdnet_core.inference.runtimes.openvino_runtime import GlancingOpenVinoRuntime
+
+    monkeypatch.setattr(GlancingOpenVinoRuntime, "framings", lambda self, inputs: np.zeros((len(inputs), 3)))
+    assert "int8 was refused, as its first look misplaces the road" in LaneDetector.load(device="cpu").runtime
