@@ -7,11 +7,13 @@ import numpy as np
 
 from tpdnet_core.road.camera import Camera, Mounting
 from tpdnet_core.synthetic.course import Course
-from tpdnet_core.synthetic.drive import Drive, Route
+from tpdnet_core.synthetic.drive import Drive, DriveFrame, Route
 from tpdnet_core.synthetic.noise import either_sign, log_uniform, pick
 
 KINDS = ("highway", "bends", "jam", "worn", "junction")
 LEAST_RADIUS_M = 15.0
+FIRST_UNTUNED_SEED = 1000
+_IN_SIGHT_M, _LEAST_LENGTH_M = 10.0, 4.0
 _SIDEWAYS_M_PER_S2 = 2.5
 
 
@@ -49,3 +51,19 @@ def trial_drive(seed: int, duration_s: float = 12.0, fps: float = 10.0, width: i
         camera=Camera.pinhole(width, width * 9 // 16, fov_deg),
         mounting=Mounting(rng.uniform(1.15, 1.9), roll, pitch, yaw, x_m=rng.uniform(0, 2)),
     )
+
+
+def shows_lane(frame: DriveFrame, mounting: Mounting) -> bool:
+    """Whether 4 m of each ego line are in the picture, hidden or not, from within 10 m of the camera."""
+    ego, sides = frame.road.ego, set()
+    assert ego is not None
+    for line in frame.road.lanes:
+        (near_m, y_m), (far_m, _) = line.points_m[[0, -1]]
+        left_m = y_m - np.interp(near_m, *ego.centerline_m.T)
+        if (
+            near_m < mounting.x_m + _IN_SIGHT_M
+            and far_m > near_m + _LEAST_LENGTH_M
+            and abs(left_m) < ego.width_m
+        ):
+            sides.add(left_m > 0)
+    return len(sides) == 2
