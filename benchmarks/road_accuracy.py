@@ -95,7 +95,6 @@ def main(
     frames: int = 250,
     video: Path | None = None,
     refine_pitch: bool = True,
-    snap: bool = True,
 ) -> None:
     """Print the figures as JSON.
 
@@ -106,9 +105,8 @@ def main(
         frames: Of each drive, at 25 a second.
         video: A video of one lane, for jitter before and after tracking.
         refine_pitch: Turn it off to see what it is worth.
-        snap: Move lines onto the paint. Turn it off to measure the network and the tracker alone.
     """
-    detector, config = LaneDetector.load(weights), PipelineConfig(refine_pitch=refine_pitch, snap=snap)
+    detector, config = LaneDetector.load(weights), PipelineConfig(refine_pitch=refine_pitch)
     drives = (Drive(seed, frames) for seed in seeds)
     figures = {
         "synthetic_drives": measure_drives(detector, drives, config),

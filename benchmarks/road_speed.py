@@ -31,9 +31,7 @@ def main(weights: Path | None = None, threads: int | None = None, frames: int = 
         pipeline.measure(found, on_lanes=lambda _: marks_s.append(perf_counter()))
         marks_s.append(perf_counter())
     detector, tracking, rest = 1000 * np.median(np.diff(np.reshape(marks_s, (-1, 4))), axis=0)
-    print(
-        f"detector {detector:.2f} ms, tracking {tracking:.2f} ms, metres and the rest {rest:.2f} ms"
-    )
+    print(f"detector {detector:.2f} ms, tracking {tracking:.2f} ms, metres and the rest {rest:.2f} ms")
     print(f"they add {(tracking + rest) / detector:.0%} to the detector")
 
 

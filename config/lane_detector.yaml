@@ -13,7 +13,6 @@
 
     # Over time
     tracking: true         # false: each frame stands alone, and lanes have no ids
-    snap: true             # move lines onto the paint next to them before they are measured in metres
     smoothing_s: 0.2       # time constant of the smoothing; 0: none
     max_gap_s: 0.5         # how long an unseen line is still given, marked as predicted
 

@@ -28,7 +28,7 @@ float32 far_m                      # metres: the x up to which the lane is measu
 float32 lateral_speed_m_per_s      # metres per second of the vehicle across the lane; positive: to the left
 float32 lateral_speed_std_m_per_s  # metres per second
 float32 time_to_crossing_s         # seconds until a front wheel reaches a line; 0: it is there; infinite: not approaching
-int8 departure                     # the SIDE on which time_to_crossing_s is within departure_warning_s
+int8 departure                     # the SIDE on which a front wheel is at a line, or clearly will be within departure_warning_s
 int8 lane_change                   # the SIDE to which the vehicle's centre has crossed a line, in that one frame
 
 ControlLine[] lines  # left to right

@@ -18,9 +18,7 @@ class Rig:
         self, camera=CAR_CAMERA, mounting=CAR_MOUNTING, calibrated=True, fps=30, noise_px=0, **config
     ):
         self.camera, self.mounting, self.fps, self.noise_px = camera, mounting, fps, noise_px
-        self.pipeline = LanePipeline(
-            lambda image, horizon_px: self.detections, PipelineConfig(snap=False, **config)
-        )
+        self.pipeline = LanePipeline(lambda image, horizon_px: self.detections, PipelineConfig(**config))
         if calibrated:
             self.pipeline.set_camera(camera)
             self.pipeline.set_mounting(mounting)

@@ -10,7 +10,6 @@ from tpdnet_core.lane import Lane
 from tpdnet_core.metrics.crossing import lanes_cross
 from tpdnet_core.metrics.topology import TopologyCounts, topology_counts
 from tpdnet_core.road.estimator import Circumstances, RoadEstimator
-from tpdnet_core.road.paint import snap_to_paint
 from tpdnet_core.road.result import Road
 from tpdnet_core.tracking.positions import with_positions
 from tpdnet_core.tracking.tracker import LaneTracker
@@ -87,8 +86,6 @@ class MeasuringStage:
         if given.camera is None or given.no_road_reason:
             self._estimator.reset()
             return None
-        if self._config.snap and self._config.tracking:
-            lanes = snap_to_paint(frame.image, lanes)
         fault = health.fault.value if health.is_certain and self._config.tracking else ""
         now = Circumstances(frame.step_s, given.motion, health.is_moving, fault)
         return self._estimator.update(lanes, given.camera, given.mounting, now)

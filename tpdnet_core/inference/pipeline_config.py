@@ -14,4 +14,3 @@ class PipelineConfig(RoadSettings):
     smoothing_s: float = setting(0.2, "Time constant of the smoothing on a steady road; 0: none", (0, 1))
     use_odometry: bool = setting(True, "Carry the road along with the vehicle, where there is odometry")
     rectified: bool = setting(False, "The images are rectified; false: judge by their topic and CameraInfo")
-    snap: bool = setting(True, "Move tracked lines onto the paint next to them before measuring metres")

@@ -30,8 +30,10 @@ _DRIFT_IN_BEND, _DRIFT_IN_BEND_S = 0.1, 0.3
 _LEAST_DRIFT, _SLIP_RAD = 0.02, 0.006
 """With odometry, the drift that the heading does not explain: this much, and this share of the speed."""
 _WANDER_PER_SQRT_S = {BIAS: math.radians(0.02), CENTRE: 0.03, WIDTH: 0.025}
+_WIDTH_IN_BEND, _TIGHT_BEND = 20.0, 0.025
+"""The width's variance grows so many times faster in a tight bend: lanes widen there, and ramps merge."""
 _ODOMETRY_RAD_PER_SQRT_S, _YAW_RATE_SHARE = 0.008, 0.05
-_USUAL_SPEED, _USUAL_SIDEWAYS_ACCELERATION, _CLEAR_BEND = 10.0, 1.0, 0.01
+_USUAL_SPEED, _USUAL_SIDEWAYS_ACCELERATION, _CLEAR_BEND = 10.0, 1.0, 0.018
 _LEAST_BEND, _BEND_SHARE = 0.002, 0.8
 """The curvature varies along the road by this much, plus this share of the tightest bend in view."""
 _RENEWAL_S, _RENEWAL_HEIGHTS = 0.7, 7.0
@@ -88,10 +90,11 @@ class Belief:
         unseen road under the vehicle runs, so there a usual speed stands in for odometry.
         """
         mean, change, noise = self.mean[:LINES], _IDENTITY.copy(), self._wander * step_s
+        bend = abs(mean[CURVATURE + 1])
+        link = min(bend / _CLEAR_BEND, 1.0) ** 2
+        noise[WIDTH] *= 1 + _WIDTH_IN_BEND * min(bend / _TIGHT_BEND, 1.0) ** 4
         if motion is None:
-            bend = abs(mean[CURVATURE + 1])
             speed = min(_USUAL_SPEED, math.sqrt(_USUAL_SIDEWAYS_ACCELERATION / (bend + 1e-9)))
-            link = min(bend / _CLEAR_BEND, 1.0)
             linked_speed, renewal = link * speed, step_s / _RENEWAL_S
             rest = _DRIFT + link * (_DRIFT_IN_BEND - _DRIFT)
             rest_s = 1 / ((1 - link) / _DRIFT_S + link / _DRIFT_IN_BEND_S)

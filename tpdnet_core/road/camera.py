@@ -92,7 +92,8 @@ class Camera:
         """(..., 2) pixels to (..., 3) unit rays in the optical frame; NaN outside the lens's field."""
         y = (pixels[..., 1] - self.cy) / self.fy
         x = (pixels[..., 0] - self.cx - self.skew * y) / self.fx
-        return self.lens.undistort(np.stack([x, y], axis=-1)) @ np.reshape(self.rectification, (3, 3))
+        rays = self.lens.undistort(np.stack([x, y], axis=-1))
+        return rays if self.rectification == _IDENTITY else rays @ np.reshape(self.rectification, (3, 3))
 
     def pixels(self, rays: FloatArray) -> FloatArray:
         """(..., 3) rays in the optical frame to (..., 2) pixels; NaN outside the lens's field."""

@@ -18,6 +18,8 @@ _OUTLASTS_S = 2.0
 """Lines that bound another lane than the remembered one win after this long, or that lane's own age."""
 _OUTLASTS_UNSEEN_S = 0.2
 """The same, where neither side of the remembered lane is seen."""
+_NEARLY, _NEARLY_S = 0.18, 0.35
+"""A width that is off by less than this share wins sooner. A line that is further inside is a stray."""
 _WIDTH_MEMORY_S = 20.0
 """How long a remembered width holds against an edge that lies further out."""
 _EDGE_WIDTH_SHARE = 0.9
@@ -46,13 +48,17 @@ class EgoBounds:
         """The belief's centre and width are those of a lane."""
         self.reason = ""
         """Why there is no lane, or a side is missing."""
+        self.strays: set[int] = set()
+        """The ids of lines that run inside the lane, and bound nothing."""
+        self.calm_s = math.inf
+        """Since lines last contradicted the lane."""
         self.change = Side.NONE
-        self._confirmed_s = self._contradicted_s = 0.0
+        self._confirmed_s = self._contradicted_s = self._nearly_s = 0.0
         self._width_age_s = math.inf
 
     def release(self, belief: Belief) -> None:
         """Let go of the lane. Its width stays in memory."""
-        self.is_held, self.lines = False, {}
+        self.is_held, self.lines, self._confirmed_s = False, {}, 0.0
         belief.forget(CENTRE, 0.0, UNKNOWN)
 
     def update(
@@ -61,9 +67,10 @@ class EgoBounds:
         """Take the lines with the indices `usable`, which `belief` has just been fitted to."""
         lefts = {index: float(belief.mean[LINES + index]) for index in usable}
         pair, self.reason = _nearest_pair(lanes, lefts, widths)
-        self._width_age_s += step_s
+        self._width_age_s, self.calm_s = self._width_age_s + step_s, self.calm_s + step_s
         self.lines, self.change = self._match(belief, usable) if self.is_held else {}, Side.NONE
         if len(pair) == 2 and self._yields_to(pair, lanes, lefts, belief, step_s):
+            self._confirmed_s *= self._nearly_s > _NEARLY_S
             self._start(belief, pair, 0.0, UNKNOWN)
         elif self.is_held:
             for side, index in self.lines.items():
@@ -76,6 +83,12 @@ class EgoBounds:
             self._confirmed_s, self._width_age_s = self._confirmed_s + step_s, 0.0
         if self.is_held:
             self._check(belief, lanes, lefts, widths)
+        centre, width = belief.mean[CENTRE], belief.mean[WIDTH] * bool(self.lines)
+        inside = {i for i, left in lefts.items() if abs(left - centre) < (0.5 - _NEARLY) * width}
+        inside |= {
+            index for index, lane in enumerate(lanes) if index not in lefts and lane.track_id in self.strays
+        }
+        self.strays = {lanes[index].track_id for index in inside - set(self.lines.values())}
 
     def _match(self, belief: Belief, usable: Sequence[int]) -> dict[Side, int]:
         """The line nearest to where each side is expected, if it is near enough."""
@@ -106,11 +119,12 @@ class EgoBounds:
         if pair == self.lines or (
             self.lines and (is_across or (is_beyond and self._width_age_s < _WIDTH_MEMORY_S))
         ):
-            self._contradicted_s = max(self._contradicted_s - 2 * step_s, 0.0)
+            self._contradicted_s, self._nearly_s = max(self._contradicted_s - 2 * step_s, 0.0), 0.0
             return False
-        self._contradicted_s += step_s
+        self._contradicted_s, self.calm_s = self._contradicted_s + step_s, 0.0
+        self._nearly_s = (self._nearly_s + step_s) * (abs(ratio - 1) < _NEARLY)
         patience_s = _OUTLASTS_S if self.lines and not has_edge else _OUTLASTS_UNSEEN_S
-        return self._contradicted_s > min(patience_s, self._confirmed_s)
+        return self._contradicted_s > min(patience_s, self._confirmed_s) or self._nearly_s > _NEARLY_S
 
     def _start(self, belief: Belief, lines: dict[Side, int], width: float, width_std: float) -> None:
         belief.forget(CENTRE, 0.0, UNKNOWN)
@@ -118,7 +132,7 @@ class EgoBounds:
         for side, index in lines.items():
             belief.bound_by(index, side)
         self.lines, self.is_held = lines, True
-        self._confirmed_s = self._contradicted_s = 0.0
+        self._contradicted_s = self._nearly_s = 0.0
 
     def _check(self, belief: Belief, lanes: Sequence[Lane], lefts: dict[int, float], widths: Widths) -> None:
         """Let go of a lane that has become implausible, or that the vehicle has left."""

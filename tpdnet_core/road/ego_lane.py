@@ -15,6 +15,10 @@ _CENTERLINE_SHARES = np.linspace(0, 1, 30)
 _ALONG = np.linspace(-1, 7, 64) * np.abs(np.linspace(-1, 7, 64))
 _STEEPEST = 3.0
 """The centre line ends where it runs this many metres sideways for each metre ahead."""
+_OFFSET_STD_SHARE = 0.85
+"""Of the filter's own standard deviation. benchmarks/road_trials.py shows whether its interval holds."""
+_SLOWER_STDS = (2.0, 1.0, 1 / 3)
+"""By the count of sides that are seen."""
 _STATES = (EgoState.CARRIED, EgoState.ONE_SIDE, EgoState.BOTH_SIDES)
 
 
@@ -56,8 +60,12 @@ def ego_lane(
     lines: Mapping[Side, int],
     height_m: float,
     settings: RoadSettings,
+    is_calm: bool,
 ) -> EgoLane:
-    """`lines` are the indices in the road's lanes of the sides that are seen."""
+    """`lines` are the indices in the road's lanes of the sides that are seen.
+
+    `is_calm`: no line has lately contradicted the lane.
+    """
     centre, drift, width, heading_rad, curvature = belief.mean[
         [CENTRE, DRIFT, WIDTH, HEADING, CURVATURE]
     ].tolist()
@@ -65,17 +73,19 @@ def ego_lane(
     offset_m, width_m, speed = centre * height_m, width * height_m, -drift * height_m
     curvature_per_m = curvature / max(1 - curvature * centre, 0.1) / height_m
     offset_std_m, speed_std = (
-        math.hypot(belief.std(CENTRE), LEAST_STD) * height_m,
+        math.hypot(_OFFSET_STD_SHARE * belief.std(CENTRE), LEAST_STD) * height_m,
         belief.std(DRIFT) * height_m,
     )
 
     axle_m, times_s, departure = settings.front_axle_x_m, [], Side.NONE
+    slower = _SLOWER_STDS[len(lines) if is_calm else 0]
     at_axle_m = offset_m + axle_m * math.tan(heading_rad) + curvature_per_m * axle_m * axle_m / 2
     for side in (Side.LEFT, Side.RIGHT):
         room_m = (width_m - settings.track_width_m(height_m)) / 2 - side * at_axle_m
         closing = -side * speed if -side * speed > speed_std / 2 else 0.0
         times_s.append(0.0 if room_m <= 0 else room_m / closing if closing else math.inf)
-        if times_s[-1] <= settings.departure_warning_s:
+        # So that noise alone does not raise the flag, the wheel must also arrive if it is slower by that.
+        if room_m <= max(closing - slower * speed_std, 0.0) * settings.departure_warning_s:
             departure = side
     return EgoLane(
         offset_m=offset_m,

@@ -32,9 +32,10 @@ _MAX_MISFIT = 6.0
 """A line that fits this many times worse than usual bounds no lane."""
 _MISFIT_S = 0.5
 """After no two lines have fitted for this long, the pitch is sought anew."""
+_CALM_S = 1.0
 _SHAPE_MEMORY_S = 0.5
 _MAX_PITCH_STD_RAD = math.radians(1.5)
-_MAX_OFFSET_STD_WIDTHS = 0.05
+_MAX_OFFSET_STD_WIDTHS = 0.045
 _SAME_ANGLE_RAD, _SAME_PLACE_HEIGHTS = math.radians(1), 0.05
 
 
@@ -82,7 +83,7 @@ class RoadEstimator:
             self.reset()
         self._stated, mounting, belief = stated, stated or _LEVEL, self._belief
         self._advance(lanes, now)
-        sightings = Sightings(lanes, camera, mounting, self._calibration.yaw_rad)
+        sightings = Sightings(lanes, camera, mounting, self._calibration.yaw_rad, self._bounds.strays)
         fit = self._fit(sightings, now.step_s) if lanes else None
         usable = self._usable(fit, now.step_s)
         self._bounds.update(belief, lanes, usable, self._widths(), now.step_s)
@@ -176,7 +177,9 @@ class RoadEstimator:
             bounds.release(belief)
             return None, now.fault or bounds.reason or "too little of the lane is seen"
         places = {side: list(lines).index(bounds.lines[side]) for side in sides}
-        ego = ego_lane(belief, spine, self._stretch, places, self._height_m, self._settings)
+        ego = ego_lane(
+            belief, spine, self._stretch, places, self._height_m, self._settings, bounds.calm_s > _CALM_S
+        )
         if ego.offset_std_m > _MAX_OFFSET_STD_WIDTHS * ego.width_m:
             doubt = f"the offset is too unsure, at a standard deviation of {ego.offset_std_m:.2f} m"
             return None, now.fault or (f"{bounds.reason}, and {doubt}" if ego.predicted else doubt)

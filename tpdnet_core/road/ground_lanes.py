@@ -12,8 +12,8 @@ from tpdnet_core.road.shape import Fit
 from tpdnet_core.road.sightings import ComplexArray, Sightings
 from tpdnet_core.road.spine import Spine
 
-LEAST_STD = 0.02
-"""In camera heights: what no number of frames averages away, such as a degree of roll."""
+LEAST_STD = 0.015
+"""In camera heights: what no number of frames averages away, such as half a degree of roll."""
 _PULL_SHARE = 0.018
 """A point is drawn onto the shape from up to about this share of its distance."""
 _BEFORE = np.array([0.0, 0.35, 0.7])

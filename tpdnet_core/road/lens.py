@@ -31,6 +31,9 @@ class Lens:
 
     def undistort(self, points: FloatArray) -> FloatArray:
         """(..., 2) normalised points to (..., 3) unit rays; NaN where the model has no inverse."""
+        if self._is_ideal:
+            rays = np.concatenate([points, np.ones_like(points[..., :1])], axis=-1)
+            return rays / np.sqrt(np.einsum("...i,...i", rays, rays))[..., None]
         direction, angle = self._invert_radial(points)
         if not self.fisheye and any(self._padded[2:4]):
             for _ in range(_TANGENTIAL_STEPS):
@@ -76,5 +79,5 @@ class Lens:
     def _invert_radial(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
         radius = np.maximum(np.hypot(points[..., 0], points[..., 1]), 1e-30)
         angles, radii = self._table
-        angle = np.arctan(radius) if self._is_ideal else np.interp(radius, radii, angles, right=np.nan)
+        angle = np.interp(radius, radii, angles, right=np.nan)
         return points / radius[..., None], np.asarray(angle)

@@ -33,7 +33,7 @@ class GroundLane:
     """One line on the ground. Fields without a comment are those of the `Lane` that it was projected from."""
 
     points_m: FloatArray
-    """(n, 2) x and y in the vehicle frame, nearest first, from where it is first seen to where it is last."""
+    """(n, 2) x and y in the vehicle frame, nearest first, along the stretch that is seen."""
     confidence: float
     type: LaneType
     track_id: int

@@ -28,6 +28,8 @@ _UNMODELLED = 2e-4
 _USUAL_MISFIT = 8.0
 """The chi-square from which a line counts for less."""
 _OUTVOTED = 3.0
+_LEAST_TRUST = 1e-3
+"""Enough to place a line, and too little for it to bend the road."""
 _MAX_WEIGHINGS, _SETTLED_TRUST = 5, 0.7
 _MAX_STEPS = 4
 _SETTLED_RAD, _SETTLED_CURVATURE = 0.006, 0.01
@@ -97,14 +99,14 @@ def _step(
 
     identity = np.eye(size)
     information = scipy.linalg.lapack.dposv(belief.covariance, identity)[1]
-    trust: FloatArray = np.ones(count)
-    is_fitted = np.asarray(seen[_FITTED].any(axis=1))
+    trust: FloatArray = sightings.trust
+    is_fitted = seen[:, 0] & (sightings.trust == 1)
     for _ in range(_MAX_WEIGHINGS):
         total = (weight * trust @ squares.reshape(count, -1)).reshape(size + 1, -1)
         system = information + total[:-1, :-1]
         change = np.append(scipy.linalg.lapack.dposv(system, total[:-1, -1])[1], -1)
         misfits = squares @ change @ change / _USUAL_MISFIT
-        former, trust = trust, _trust(misfits, is_fitted)
+        former, trust = trust, sightings.trust * _trust(misfits, is_fitted) + _LEAST_TRUST
         if (trust / former).min() > _SETTLED_TRUST:
             break
     fit = Fit(start[SHAPE], ground, across, seen, misfits)

@@ -6,10 +6,11 @@ the complex number x + iy.
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ _SAMPLES = np.linspace(1, 0, 23) ** 1.8
 _HORIZONS = np.sinh(np.linspace(-0.8, 4.2, 40)) / 12
 """How far above two lines the horizon may be, as shares of their height in the picture."""
 _MAX_SPREAD = 0.3
+_STRAY_TRUST = 0.02
+_FIRST = itemgetter(0)
 _USUAL_STD_RAD, _USUAL_STD_HEIGHTS = 0.003, 0.02
 """The two parts of a line's error, where the detector does not estimate it."""
 
@@ -45,21 +48,30 @@ class Ground(NamedTuple):
 
 
 class Sightings:
-    """The same number of points on each line, from where it is first seen to where it is last."""
+    """The same number of points on each line, along the stretch of it that is seen."""
 
-    def __init__(self, lanes: Sequence[Lane], camera: Camera, mounting: Mounting, yaw_rad: float) -> None:
-        """`yaw_rad` is added to the mounting's."""
+    def __init__(
+        self,
+        lanes: Sequence[Lane],
+        camera: Camera,
+        mounting: Mounting,
+        yaw_rad: float,
+        strays: Container[int],
+    ) -> None:
+        """`yaw_rad` is added to the mounting's. `strays` are the ids of lines that are probably wrong."""
         self.lanes = lanes
-        samples = np.reshape([_sample(lane) for lane in lanes], (len(lanes), 4, len(_SAMPLES)))
+        self.trust = np.array([_STRAY_TRUST if lane.track_id in strays else 1.0 for lane in lanes])
+        samples = np.zeros((len(lanes), 3, len(_SAMPLES)))
+        seen = np.array(list(map(_sample, lanes, samples)), bool)
         rays = camera.rays(samples[:, :2].transpose(0, 2, 1))
         self._depths = rays[..., 2]
         rays = rays @ _unturned(mounting).T
         self._profile, self._left = rays[..., 0] + 1j * rays[..., 2], rays[..., 1]
         self._facing = cmath.exp(1j * (mounting.yaw_rad + yaw_rad))
         self._origin = complex(mounting.x_m, mounting.y_m) / mounting.height_m
-        self._std_rad = samples[:, 3] / camera.fx
-        self.seen = samples[:, 2] >= 0.5
-        """(lines, points). False throughout a line that is predicted or wholly hidden."""
+        self._std_rad = samples[:, 2] / camera.fx
+        self.seen = seen[:, None]
+        """(lines, 1). False for a line that is predicted or wholly hidden."""
 
     def ground(self, pitch_rad: float) -> Ground:
         """`pitch_rad` is added to the mounting's."""
@@ -127,16 +139,26 @@ def _unturned(mounting: Mounting) -> FloatArray:
     return replace(mounting, yaw_rad=0.0).rotation
 
 
-def _sample(lane: Lane) -> tuple[FloatArray, ...]:
-    """x, y, the probability of being seen, and the standard deviation of x, which is 0 where unknown."""
+def _sample(lane: Lane, samples: FloatArray) -> bool:
+    """Fill in x, y and the standard deviation of x, which stays 0 where unknown. Returns whether it is seen.
+
+    Of a line that comes into sight again beyond a vehicle, only the longest stretch in the picture is taken.
+    """
     xs, ys = lane.points[::-1].T
-    top, bottom, evidence = ys[0], ys[-1], lane.evidence
-    if evidence is not None and len(in_sight := evidence.ys[evidence.seen >= 0.5]):
-        first, last = max(top, in_sight[0]), min(bottom, in_sight[-1])
-        top, bottom = (first, last) if first < last else (top, bottom)
-    rows = top + _SAMPLES * (bottom - top)
-    if evidence is None:
-        seen, std_px = np.ones(len(rows)), np.zeros(len(rows))
-    else:
-        seen, std_px = (np.interp(rows, evidence.ys, each) for each in (evidence.seen, evidence.std_px))
-    return np.interp(rows, ys, xs), rows, 0 * seen if lane.predicted else seen, std_px
+    top, bottom, evidence, is_seen = float(ys[0]), float(ys[-1]), lane.evidence, not lane.predicted
+    if evidence is not None:
+        stretches = []
+        for in_sight, run in groupby(
+            zip((evidence.seen >= 0.5).tolist(), evidence.ys.tolist(), strict=True), _FIRST
+        ):
+            if in_sight:
+                rows = list(run)
+                first, last = max(rows[0][1], top), min(rows[-1][1], bottom)
+                stretches.append((last - first, first, last))
+        length, first, last = max(stretches, default=(0.0, top, bottom))
+        top, bottom, is_seen = (first, last, is_seen) if length > 0 else (top, bottom, False)
+    samples[1] = top + _SAMPLES * (bottom - top)
+    samples[0] = np.interp(samples[1], ys, xs)
+    if evidence is not None:
+        samples[2] = np.interp(samples[1], evidence.ys, evidence.std_px)
+    return is_seen

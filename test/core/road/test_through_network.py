@@ -24,7 +24,7 @@ def detector():
 def test_a_drive_with_exact_lines(benchmark):
     drive = Drive(201, frames=60, fps=10, width=320, height=180)
     labels = iter([[Lane(lane.points) for lane in frame.lanes] for frame in drive])
-    figures = benchmark["measure_drives"](lambda *_: next(labels), [drive], PipelineConfig(snap=False))
+    figures = benchmark["measure_drives"](lambda *_: next(labels), [drive], PipelineConfig())
     assert figures["offset_m"] < 0.05
     assert figures["all_lines_at_30_m"] < 0.1
     assert (figures["id_switches"], figures["ego_found"]) == (0, 1)

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from tpdnet_core.inference.pipeline import LanePipeline, PipelineConfig
+from tpdnet_core.inference.pipeline import LanePipeline
 from tpdnet_core.media.overlay import draw_lanes
 from tpdnet_core.recordings.evaluate_bag.run import Job, evaluate_bag
 from tpdnet_core.synthetic.bag import IMAGE_TOPIC
@@ -112,7 +112,7 @@ def kept(bag, model, tmp_path_factory):
 
 def test_the_filled_lane_lies_between_the_true_lines_although_the_stated_pitch_is_off(drive, truth):
     frame = truth[0]
-    pipeline = LanePipeline(lambda image, horizon_px: frame.lanes, PipelineConfig(snap=False))
+    pipeline = LanePipeline(lambda image, horizon_px: frame.lanes)
     pipeline.set_camera(drive.camera)
     pipeline.set_mounting(replace(drive.mounting, pitch_rad=drive.mounting.pitch_rad + 0.03))
     *_, result = (pipeline.process(each.image, each.stamp_s) for each in truth)

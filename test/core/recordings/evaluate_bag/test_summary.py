@@ -28,7 +28,7 @@ def test_a_kept_summary_is_still_a_baseline_for_every_metric(bag, model, tmp_pat
     assert "unlike in the baseline, bag is 'other', but was 'drive'" in (
         summary.model_copy(update={"bag": "other"}).compared_with(summary).all_warnings
     )
-    assert not [each for each in summary.baseline.differences if each.startswith("snap ")]
+    assert not [each for each in summary.baseline.differences if each.startswith("use_odometry ")]
 
 
 def test_a_summary_saved_by_windows_is_the_same(tmp_path):
