@@ -1,6 +1,6 @@
 """`tpdnet calibrate` on rendered drives with random mountings, from a model car to a lorry.
 
-python benchmarks/calibration.py [--weights FILE] [--drives 9]
+python benchmarks/calibration.py [--weights FILE] [--drives 6]
 """
 
 import math
@@ -70,8 +70,8 @@ def run_seed(weights: Path | None, width: int, seconds: float, seed: int) -> lis
 
 def main(
     weights: Path | None = None,
-    drives: int = 9,
-    seconds: float = 20.0,
+    drives: int = 6,
+    seconds: float = 30.0,
     width: int = 640,
     first_seed: int = FIRST_UNTUNED_SEED,
 ) -> None:

@@ -28,7 +28,7 @@
     # Lane departures
     vehicle_width_m: 0.0      # across the wheels; 0: 1.3 times the camera's height, and 1.8 m at most
     front_axle_x_m: 0.0       # ahead of the vehicle frame's origin
-    departure_warning_s: 1.0  # flag a departure this long before a wheel reaches a line
+    departure_warning_s: 1.2  # flag a departure this long before a wheel reaches a line
 
     # The mounting, all live. With a height of 0 it comes from TF, and the rest must be 0 too.
     camera_height_m: 0.0   # of the lens above the road

@@ -142,6 +142,7 @@ class Health:
         faults = [result.camera_health.fault.value] if result else []
         if result and result.road:
             faults.append(result.road.mounting.contradiction)
+            faults.append("odometry is ignored, since the lanes contradict it" * result.road.ignores_odometry)
         if 0 < settings.max_stamp_age_s < abs(age_s):
             faults.append(
                 f"{'stale' if age_s > 0 else 'future'} stamps: images are stamped {abs(age_s):.1f} s "

@@ -25,7 +25,7 @@ ANY_PITCH_RAD = math.radians(20)
 _SWING_RAD, _SWING_S = math.radians(0.8), 1.0
 _HILL, _HILL_S = 1.2e-4, 2.0
 _HEADING_RAD, _HEADING_S = 0.035, 0.7
-_DRIFT, _DRIFT_S = 0.35, 3.0
+_DRIFT, _DRIFT_S = 0.3, 3.0
 _DRIFT_IN_BEND, _DRIFT_IN_BEND_S = 0.1, 0.3
 _LEAST_DRIFT, _SLIP_RAD = 0.02, 0.006
 """With odometry, the drift that the heading does not explain: this much, and this share of the speed."""

@@ -50,6 +50,8 @@ class EgoBounds:
         """Why there is no lane, or a side is missing."""
         self.strays: set[int] = set()
         """The ids of lines that run inside the lane, and bound nothing."""
+        self.age_s = 0.0
+        """Since this lane was taken up."""
         self.calm_s = math.inf
         """Since lines last contradicted the lane."""
         self.change = Side.NONE
@@ -58,7 +60,7 @@ class EgoBounds:
 
     def release(self, belief: Belief) -> None:
         """Let go of the lane. Its width stays in memory."""
-        self.is_held, self.lines, self._confirmed_s = False, {}, 0.0
+        self.is_held, self.lines, self._confirmed_s, self.age_s = False, {}, 0.0, 0.0
         belief.forget(CENTRE, 0.0, UNKNOWN)
 
     def update(
@@ -67,6 +69,7 @@ class EgoBounds:
         """Take the lines with the indices `usable`, which `belief` has just been fitted to."""
         lefts = {index: float(belief.mean[LINES + index]) for index in usable}
         pair, self.reason = _nearest_pair(lanes, lefts, widths)
+        self.age_s = (self.age_s + step_s) * self.is_held
         self._width_age_s, self.calm_s = self._width_age_s + step_s, self.calm_s + step_s
         self.lines, self.change = self._match(belief, usable) if self.is_held else {}, Side.NONE
         if len(pair) == 2 and self._yields_to(pair, lanes, lefts, belief, step_s):
@@ -131,7 +134,7 @@ class EgoBounds:
         belief.forget(WIDTH, width, width_std)
         for side, index in lines.items():
             belief.bound_by(index, side)
-        self.lines, self.is_held = lines, True
+        self.lines, self.is_held, self.age_s = lines, True, 0.0
         self._contradicted_s = self._nearly_s = 0.0
 
     def _check(self, belief: Belief, lanes: Sequence[Lane], lefts: dict[int, float], widths: Widths) -> None:

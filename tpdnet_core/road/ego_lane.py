@@ -15,9 +15,9 @@ _CENTERLINE_SHARES = np.linspace(0, 1, 30)
 _ALONG = np.linspace(-1, 7, 64) * np.abs(np.linspace(-1, 7, 64))
 _STEEPEST = 3.0
 """The centre line ends where it runs this many metres sideways for each metre ahead."""
-_OFFSET_STD_SHARE = 0.85
+_OFFSET_STD_SHARE, _TROUBLED_STD_SHARE = 0.85, 1.3
 """Of the filter's own standard deviation. benchmarks/road_trials.py shows whether its interval holds."""
-_SLOWER_STDS = (2.0, 1.0, 1 / 3)
+_SLOWER_STDS = (1.6, 1.0, 1 / 3)
 """By the count of sides that are seen."""
 _STATES = (EgoState.CARRIED, EgoState.ONE_SIDE, EgoState.BOTH_SIDES)
 
@@ -61,19 +61,21 @@ def ego_lane(
     height_m: float,
     settings: RoadSettings,
     is_calm: bool,
+    flagged: Side,
 ) -> EgoLane:
     """`lines` are the indices in the road's lanes of the sides that are seen.
 
-    `is_calm`: no line has lately contradicted the lane.
+    `is_calm`: no line has lately contradicted the lane. `flagged` is the last frame's departure.
     """
     centre, drift, width, heading_rad, curvature = belief.mean[
         [CENTRE, DRIFT, WIDTH, HEADING, CURVATURE]
     ].tolist()
     centerline_m = _centerline_m(spine.parallel(centre, _ALONG) * height_m, stretch)
+    share = _OFFSET_STD_SHARE if is_calm else _TROUBLED_STD_SHARE
     offset_m, width_m, speed = centre * height_m, width * height_m, -drift * height_m
     curvature_per_m = curvature / max(1 - curvature * centre, 0.1) / height_m
     offset_std_m, speed_std = (
-        math.hypot(_OFFSET_STD_SHARE * belief.std(CENTRE), LEAST_STD) * height_m,
+        math.hypot(share * belief.std(CENTRE), LEAST_STD) * height_m,
         belief.std(DRIFT) * height_m,
     )
 
@@ -85,7 +87,9 @@ def ego_lane(
         closing = -side * speed if -side * speed > speed_std / 2 else 0.0
         times_s.append(0.0 if room_m <= 0 else room_m / closing if closing else math.inf)
         # So that noise alone does not raise the flag, the wheel must also arrive if it is slower by that.
-        if room_m <= max(closing - slower * speed_std, 0.0) * settings.departure_warning_s:
+        # Once raised, it stays while the wheel would arrive if it were a little faster.
+        doubt = -speed_std / 2 * bool(closing) if side == flagged else slower * speed_std
+        if room_m <= max(closing - doubt, 0.0) * settings.departure_warning_s:
             departure = side
     return EgoLane(
         offset_m=offset_m,

@@ -9,13 +9,23 @@ import numpy as np
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray, Lane
-from tpdnet_core.road.belief import ANY_PITCH_RAD, BIAS, SHAPE, Belief
+from tpdnet_core.road.belief import (
+    ANY_PITCH_RAD,
+    BIAS,
+    CENTRE,
+    CURVATURE,
+    DRIFT,
+    HEADING,
+    LINES,
+    SHAPE,
+    Belief,
+)
 from tpdnet_core.road.camera import Camera
 from tpdnet_core.road.ego_bounds import EgoBounds, Widths
 from tpdnet_core.road.ego_lane import EgoStretch, ego_lane
 from tpdnet_core.road.ground_lanes import ground_lanes
 from tpdnet_core.road.mounting import Mounting
-from tpdnet_core.road.odometry import Motion
+from tpdnet_core.road.odometry import Motion, OdometryCheck
 from tpdnet_core.road.result import EgoLane, GroundLane, Road, Side
 from tpdnet_core.road.self_calibration import SelfCalibration
 from tpdnet_core.road.settings import RoadSettings
@@ -58,13 +68,13 @@ class RoadEstimator:
     def __init__(self, settings: RoadSettings) -> None:
         self._settings = settings
         self._stated: Mounting | None = None
-        self._calibration = SelfCalibration()
+        self._calibration, self._odometry = SelfCalibration(), OdometryCheck()
         self.reset()
 
     def reset(self) -> None:
         """Forget the road. The learnt yaw and height stay."""
         self._belief, self._bounds = Belief(self._settings.refine_pitch), EgoBounds()
-        self._stretch = EgoStretch()
+        self._stretch, self._departure = EgoStretch(), Side.NONE
         self._motion: Motion | None = None
         self._ages_s: dict[int, float] = {}
         self._blind_s, self._misfit_s = math.inf, 0.0
@@ -82,11 +92,17 @@ class RoadEstimator:
         elif self._misfit_s > _MISFIT_S:
             self.reset()
         self._stated, mounting, belief = stated, stated or _LEVEL, self._belief
+        if self._odometry.fails:
+            now = replace(now, motion=None)
+        elif now.motion and not any(now.motion) and now.is_moving:  # Stuck odometry, or passing traffic.
+            now = replace(now, motion=None, is_moving=False)
         self._advance(lanes, now)
+        predicted = belief.mean
         sightings = Sightings(lanes, camera, mounting, self._calibration.yaw_rad, self._bounds.strays)
         fit = self._fit(sightings, now.step_s) if lanes else None
         usable = self._usable(fit, now.step_s)
         self._bounds.update(belief, lanes, usable, self._widths(), now.step_s)
+        self._check_odometry(now, predicted)
         if len(self._bounds.lines) == 2 and not now.fault:
             is_moving = now.motion.speed_m_per_s > self._height_m if now.motion else now.is_moving
             self._calibration.add(belief, now.step_s, is_moving)
@@ -95,6 +111,7 @@ class RoadEstimator:
             ages_s = [self._ages_s[lane.track_id] for lane in lanes]
             lines = ground_lanes(belief, spine, sightings, fit, self._height_m, ages_s)
         ego, reason = self._ego_lane(spine, lines, now)
+        self._departure = ego.departure if ego else Side.NONE
         pose = {
             "height_m": self._height_m,
             "pitch_rad": mounting.pitch_rad + belief.pitch_rad,
@@ -106,6 +123,7 @@ class RoadEstimator:
             no_ego_reason=reason,
             pitch_rad=pose["pitch_rad"],
             ground_z_m=mounting.ground_z_m,
+            ignores_odometry=self._odometry.fails,
             pitch_std_rad=belief.pitch_std_rad,
             lane_change=Side.NONE if now.fault else self._bounds.change,
             mounting=self._calibration.estimate(belief, stated, self._settings.lane_width_m),
@@ -155,6 +173,16 @@ class RoadEstimator:
         self._misfit_s = self._misfit_s + step_s if len(usable) < min(len(seen), 2) else 0.0
         return usable
 
+    def _check_odometry(self, now: Circumstances, predicted: FloatArray) -> None:
+        mean, bounds = self._belief.mean, self._bounds
+        self._odometry.wait(now.step_s)
+        if now.motion and bounds.lines and bounds.age_s > _CALM_S and math.isfinite(self._height_m):
+            change = mean[:LINES] - predicted[:LINES]
+            bend_rad_per_s = now.motion.speed_m_per_s / self._height_m * mean[CURVATURE + 2]
+            self._odometry.compare(
+                now.motion, now.step_s, bend_rad_per_s, change[HEADING], change[CENTRE] + change[DRIFT]
+            )
+
     def _widths(self) -> Widths:
         settings, height_m = self._settings, self._height_m
         if math.isnan(height_m):
@@ -178,7 +206,14 @@ class RoadEstimator:
             return None, now.fault or bounds.reason or "too little of the lane is seen"
         places = {side: list(lines).index(bounds.lines[side]) for side in sides}
         ego = ego_lane(
-            belief, spine, self._stretch, places, self._height_m, self._settings, bounds.calm_s > _CALM_S
+            belief,
+            spine,
+            self._stretch,
+            places,
+            self._height_m,
+            self._settings,
+            bounds.calm_s > _CALM_S,
+            self._departure,
         )
         if ego.offset_std_m > _MAX_OFFSET_STD_WIDTHS * ego.width_m:
             doubt = f"the offset is too unsure, at a standard deviation of {ego.offset_std_m:.2f} m"

@@ -127,6 +127,8 @@ class Road:
     pitch_std_rad: float = 0.0
     lane_change: Side = Side.NONE
     """Set in the one frame in which the vehicle's centre has crossed a line to that side."""
+    ignores_odometry: bool = False
+    """The lanes have lately contradicted it."""
     mounting: MountingEstimate = MountingEstimate()
     to_pixels: Callable[[FloatArray], FloatArray] | None = None
     """Where there is an ego lane: from (n, 2) metres on the ground to this frame's pixels, or NaN."""

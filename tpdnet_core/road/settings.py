@@ -25,7 +25,7 @@ class RoadSettings:
     )
     front_axle_x_m: float = setting(0.0, "Ahead of the vehicle frame's origin", (-30, 30))
     departure_warning_s: float = setting(
-        1.0, "Flag a departure this long before a wheel reaches a line", (0, 5)
+        1.2, "Flag a departure this long before a wheel reaches a line", (0, 5)
     )
 
     def __post_init__(self) -> None:

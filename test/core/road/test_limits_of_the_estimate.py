@@ -165,7 +165,7 @@ def test_a_drift_is_flagged_in_time_and_ends_in_a_lane_change(make_rig, motion, 
     ]
     flagged = next(index for index, road in enumerate(roads) if road.ego.departure)
     assert roads[flagged].ego.departure == side
-    assert 0.5 <= 0.9 / speed - times_s[flagged] <= 1.3
+    assert 0.5 <= 0.9 / speed - times_s[flagged] <= 1.5
     assert roads[flagged].ego.time_to_crossing_s == pytest.approx(0.9 / speed - times_s[flagged], abs=0.35)
     assert [road.lane_change for road in roads if road.lane_change] == [side]
     assert all(road.ego for road in roads)
@@ -219,3 +219,12 @@ def test_a_stated_lane_width_contradicts_a_wrong_height(make_rig):
     for _ in range(15):
         road = rig.drive(EGO).road
     assert "height by lane_width_m is 1.40 m, not 1.10" in road.mounting.contradiction
+
+
+@pytest.mark.parametrize(("yaw_rate", "is_ignored"), [(0.25, False), (-0.25, True)])
+def test_odometry_that_turns_against_the_road_is_ignored(make_rig, yaw_rate, is_ignored):
+    rig = make_rig(fps=10)
+    rig.pipeline.set_motion(Motion(10.0, yaw_rate))
+    for _ in range(35):
+        road = rig.drive(EGO, curvature=1 / 40).road
+    assert (road.ignores_odometry, road.ego.offset_m) == (is_ignored, pytest.approx(0, abs=0.1))

@@ -38,6 +38,7 @@ class StreamEvents:
         if road:
             departure = road.ego.departure if road.ego else Side.NONE
             self._counts["departures"] += bool(departure and not self._departure)
+            self._counts["without_odometry"] += road.ignores_odometry
             self._counts["lane_changes"] += bool(road.lane_change)
             self._departure, self._contradiction = departure, road.mounting.contradiction
 
@@ -53,5 +54,8 @@ class StreamEvents:
         """What a user should look into."""
         counted = {f"frames in which {fault.value}": self._faults[fault] for fault in FAULTS.values()}
         counted[f"gaps in time, of up to {self._longest_gap_s:.2f} s"] = self._counts["time_gaps"]
+        counted["frames in which odometry is ignored, since the lanes contradict it"] = self._counts[
+            "without_odometry"
+        ]
         found = [f"{what}: {count}" for what, count in counted.items() if count]
         return [*found, self._contradiction] if self._contradiction else found
