@@ -92,8 +92,8 @@ class RoadEstimator:
         elif self._misfit_s > _MISFIT_S:
             self.reset()
         self._stated, mounting, belief = stated, stated or _LEVEL, self._belief
-        if self._odometry.fails:
-            now = replace(now, motion=None)
+        if now.motion and self._odometry.fails:
+            now = replace(now, motion=None, is_moving=now.motion.speed_m_per_s > self._height_m)
         elif now.motion and not any(now.motion) and now.is_moving:  # Stuck odometry, or passing traffic.
             now = replace(now, motion=None, is_moving=False)
         self._advance(lanes, now)

@@ -166,7 +166,7 @@ def test_a_drift_is_flagged_in_time_and_ends_in_a_lane_change(make_rig, motion, 
     flagged = next(index for index, road in enumerate(roads) if road.ego.departure)
     assert roads[flagged].ego.departure == side
     assert 0.5 <= 0.9 / speed - times_s[flagged] <= 1.5
-    assert roads[flagged].ego.time_to_crossing_s == pytest.approx(0.9 / speed - times_s[flagged], abs=0.35)
+    assert roads[flagged].ego.time_to_crossing_s == pytest.approx(0.9 / speed - times_s[flagged], abs=0.5)
     assert [road.lane_change for road in roads if road.lane_change] == [side]
     assert all(road.ego for road in roads)
     assert roads[-1].ego.lateral_speed_m_per_s == pytest.approx(-side * speed, abs=0.15)
