@@ -81,7 +81,7 @@ class Outcome:
     """From covering the camera to the first braking. Infinite: the car does not come to a stand."""
     drift_m_per_s: float
     warned_s: float
-    """Before the wheel crosses. Negative infinity: never."""
+    """Before the wheel crosses. Negative infinity: never. NaN: a junction leaves no line to cross."""
 
 
 def try_road(drive: Drive, detect: Detector, odometry: bool, drift_m_per_s: float) -> Outcome:
@@ -98,7 +98,8 @@ def try_road(drive: Drive, detect: Detector, odometry: bool, drift_m_per_s: floa
         if blind.speed < speed and blind.time_s > COVER_AFTER_S:
             braked_s = min(braked_s, blind.time_s - COVER_AFTER_S)
     stops_after_s = math.inf if blind.speed else braked_s
-    warned_s = _drift(Car(drive, detect, odometry), drift_m_per_s)
+    has_lines = math.isinf(drive.route.junction_m)
+    warned_s = _drift(Car(drive, detect, odometry), drift_m_per_s) if has_lines else math.nan
     return Outcome(car.pose.s_m, min(rooms_m), flags, stops_after_s, drift_m_per_s, warned_s)
 
 

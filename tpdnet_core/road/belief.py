@@ -83,11 +83,12 @@ class Belief:
         bend = 0.05 if like is None else _bend_spread(like)
         self.covariance[BENDS, BENDS] = 0.01**2 + (3 * bend) ** 2 + bend**2 * _BEND_COVARIANCE
 
-    def advance(self, step_s: float, motion: tuple[float, float] | None) -> None:
+    def advance(self, step_s: float, motion: tuple[float, float] | None, lever: float) -> None:
         """Age by `step_s`, and drop the lines. `motion` is the speed in heights and the yaw rate.
 
         The lane drifts aside at the speed times its heading, plus a rest. In a bend that link tells how the
-        unseen road under the vehicle runs, so there a usual speed stands in for odometry.
+        unseen road under the vehicle runs, so there a usual speed stands in for odometry. An origin that
+        is `lever` ahead of the rear axle sees the lane turned by the bend in between, without any drift.
         """
         mean, change, noise = self.mean[:LINES], _IDENTITY.copy(), self._wander * step_s
         bend = abs(mean[CURVATURE + 1])
@@ -123,6 +124,8 @@ class Belief:
         spill[DRIFT, HEADING], spill[CENTRE, HEADING] = linked_speed, linked_speed * step_s / 2
         spill[CENTRE, DRIFT] = change[CENTRE, DRIFT] = step_s / 2
         change[DRIFT, HEADING] = -linked_speed * change[DRIFT, DRIFT]
+        change[HEADING, CURVATURE] += lever * (1 - change[HEADING, HEADING])
+        change[DRIFT, CURVATURE] = -linked_speed * lever * (1 - change[DRIFT, DRIFT])
         change = spill @ change
         covariance = change @ self.covariance[:LINES, :LINES] @ change.T + spill * noise @ spill.T
         covariance[BENDS, BENDS] += renewal * _bend_spread(mean) ** 2 * _BEND_COVARIANCE

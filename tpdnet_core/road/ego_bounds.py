@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tpdnet_core.lane import Lane, LaneType
-from tpdnet_core.road.belief import CENTRE, LINES, UNKNOWN, WIDTH, Belief
+from tpdnet_core.road.belief import CENTRE, CURVATURE, LINES, UNKNOWN, WIDTH, Belief
 from tpdnet_core.road.result import Side
 
 _SIDES = (Side.LEFT, Side.RIGHT)
@@ -18,8 +18,11 @@ _OUTLASTS_S = 2.0
 """Lines that bound another lane than the remembered one win after this long, or that lane's own age."""
 _OUTLASTS_UNSEEN_S = 0.2
 """The same, where neither side of the remembered lane is seen."""
-_NEARLY, _NEARLY_S = 0.18, 0.35
-"""A width that is off by less than this share wins sooner. A line that is further inside is a stray."""
+_STRAY_WIDTHS = 0.18
+"""A line that lies this far inside the lane is a stray."""
+_BEND, _BEND_S = 0.02, 3.0
+_NEARLY_SHARE, _NEARLY_S = 0.28, 0.25
+"""In a bend and just after it, a width that is off by less than this share wins sooner."""
 _WIDTH_MEMORY_S = 20.0
 """How long a remembered width holds against an edge that lies further out."""
 _EDGE_WIDTH_SHARE = 0.9
@@ -56,7 +59,7 @@ class EgoBounds:
         """Since lines last contradicted the lane."""
         self.change = Side.NONE
         self._confirmed_s = self._contradicted_s = self._nearly_s = 0.0
-        self._width_age_s = math.inf
+        self._width_age_s, self._straight_s = math.inf, _BEND_S
 
     def release(self, belief: Belief) -> None:
         """Let go of the lane. Its width stays in memory."""
@@ -64,14 +67,22 @@ class EgoBounds:
         belief.forget(CENTRE, 0.0, UNKNOWN)
 
     def update(
-        self, belief: Belief, lanes: Sequence[Lane], usable: Sequence[int], widths: Widths, step_s: float
+        self,
+        belief: Belief,
+        lanes: Sequence[Lane],
+        usable: Sequence[int],
+        slid: int | None,
+        widths: Widths,
+        step_s: float,
     ) -> None:
-        """Take the lines with the indices `usable`, which `belief` has just been fitted to."""
+        """Take the indices of the lines that `belief` has just been fitted to, and of one that has slid."""
         lefts = {index: float(belief.mean[LINES + index]) for index in usable}
         pair, self.reason = _nearest_pair(lanes, lefts, widths)
+        trusted = [index for index in usable if index != slid]
+        self._straight_s = (self._straight_s + step_s) * (abs(belief.mean[CURVATURE + 1]) < _BEND)
         self.age_s = (self.age_s + step_s) * self.is_held
         self._width_age_s, self.calm_s = self._width_age_s + step_s, self.calm_s + step_s
-        self.lines, self.change = self._match(belief, usable) if self.is_held else {}, Side.NONE
+        self.lines, self.change = self._match(belief, trusted) if self.is_held else {}, Side.NONE
         if len(pair) == 2 and self._yields_to(pair, lanes, lefts, belief, step_s):
             self._confirmed_s *= self._nearly_s > _NEARLY_S
             self._start(belief, pair, 0.0, UNKNOWN)
@@ -87,10 +98,11 @@ class EgoBounds:
         if self.is_held:
             self._check(belief, lanes, lefts, widths)
         centre, width = belief.mean[CENTRE], belief.mean[WIDTH] * bool(self.lines)
-        inside = {i for i, left in lefts.items() if abs(left - centre) < (0.5 - _NEARLY) * width}
+        inside = {i for i, left in lefts.items() if abs(left - centre) < (0.5 - _STRAY_WIDTHS) * width}
         inside |= {
             index for index, lane in enumerate(lanes) if index not in lefts and lane.track_id in self.strays
         }
+        inside |= {slid} if slid is not None and self.lines else set()
         self.strays = {lanes[index].track_id for index in inside - set(self.lines.values())}
 
     def _match(self, belief: Belief, usable: Sequence[int]) -> dict[Side, int]:
@@ -125,7 +137,9 @@ class EgoBounds:
             self._contradicted_s, self._nearly_s = max(self._contradicted_s - 2 * step_s, 0.0), 0.0
             return False
         self._contradicted_s, self.calm_s = self._contradicted_s + step_s, 0.0
-        self._nearly_s = (self._nearly_s + step_s) * (abs(ratio - 1) < _NEARLY)
+        self._nearly_s = (self._nearly_s + step_s) * (
+            abs(ratio - 1) < _NEARLY_SHARE and self._straight_s < _BEND_S
+        )
         patience_s = _OUTLASTS_S if self.lines and not has_edge else _OUTLASTS_UNSEEN_S
         return self._contradicted_s > min(patience_s, self._confirmed_s) or self._nearly_s > _NEARLY_S
 

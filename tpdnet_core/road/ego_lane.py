@@ -15,10 +15,12 @@ _CENTERLINE_SHARES = np.linspace(0, 1, 30)
 _ALONG = np.linspace(-1, 7, 64) * np.abs(np.linspace(-1, 7, 64))
 _STEEPEST = 3.0
 """The centre line ends where it runs this many metres sideways for each metre ahead."""
-_OFFSET_STD_SHARE, _TROUBLED_STD_SHARE = 0.85, 1.3
+_OFFSET_STD_SHARE, _TROUBLED_STD_SHARE = 0.75, 1.0
 """Of the filter's own standard deviation. benchmarks/road_trials.py shows whether its interval holds."""
 _SLOWER_STDS = (1.6, 1.0, 1 / 3)
 """By the count of sides that are seen."""
+_NEAR_WIDTHS = 0.065
+"""From so near a line, any approach is a departure: a slow drift's speed is too unsure to time it."""
 _STATES = (EgoState.CARRIED, EgoState.ONE_SIDE, EgoState.BOTH_SIDES)
 
 
@@ -89,7 +91,8 @@ def ego_lane(
         # So that noise alone does not raise the flag, the wheel must also arrive if it is slower by that.
         # Once raised, it stays while the wheel would arrive if it were a little faster.
         doubt = -speed_std / 2 * bool(closing) if side == flagged else slower * speed_std
-        if room_m <= max(closing - doubt, 0.0) * settings.departure_warning_s:
+        is_near = room_m < _NEAR_WIDTHS * width_m and (closing or side == flagged)
+        if is_near or room_m <= max(closing - doubt, 0.0) * settings.departure_warning_s:
             departure = side
     return EgoLane(
         offset_m=offset_m,

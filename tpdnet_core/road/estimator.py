@@ -31,11 +31,14 @@ from tpdnet_core.road.self_calibration import SelfCalibration
 from tpdnet_core.road.settings import RoadSettings
 from tpdnet_core.road.shape import Fit, find_shape, fit_shape
 from tpdnet_core.road.sightings import Sightings
+from tpdnet_core.road.sliding import SlideWatch
 from tpdnet_core.road.spine import Spine
 
 _LEVEL = Mounting(1.0)
 _UNSCALED_WIDTHS = (0.7, 10.0)
 """Of a lane in camera heights, where the height is unknown."""
+_USUAL_LEVER = 0.6
+"""A camera at x = 0 has mostly just not been placed. It is then guessed this far ahead of the rear axle."""
 _NEWS_S = 0.1
 """A line's errors are alike from frame to frame. Only after this long is a frame news in full."""
 _MAX_MISFIT = 6.0
@@ -45,7 +48,7 @@ _MISFIT_S = 0.5
 _CALM_S = 1.0
 _SHAPE_MEMORY_S = 0.5
 _MAX_PITCH_STD_RAD = math.radians(1.5)
-_MAX_OFFSET_STD_WIDTHS = 0.045
+_MAX_OFFSET_STD_WIDTHS = 0.055
 _SAME_ANGLE_RAD, _SAME_PLACE_HEIGHTS = math.radians(1), 0.05
 
 
@@ -76,6 +79,7 @@ class RoadEstimator:
         self._belief, self._bounds = Belief(self._settings.refine_pitch), EgoBounds()
         self._stretch, self._departure = EgoStretch(), Side.NONE
         self._motion: Motion | None = None
+        self._slides = SlideWatch()
         self._ages_s: dict[int, float] = {}
         self._blind_s, self._misfit_s = math.inf, 0.0
 
@@ -101,7 +105,10 @@ class RoadEstimator:
         sightings = Sightings(lanes, camera, mounting, self._calibration.yaw_rad, self._bounds.strays)
         fit = self._fit(sightings, now.step_s) if lanes else None
         usable = self._usable(fit, now.step_s)
-        self._bounds.update(belief, lanes, usable, self._widths(), now.step_s)
+        slid = self._slides.culprit(lanes, fit, usable) if fit and self._bounds.is_held else None
+        self._bounds.update(belief, lanes, usable, slid, self._widths(), now.step_s)
+        if fit and len(self._bounds.lines) == 2:
+            self._slides.remember(lanes, fit, self._bounds.lines, min(now.step_s, self._bounds.age_s))
         self._check_odometry(now, predicted)
         if len(self._bounds.lines) == 2 and not now.fault:
             is_moving = now.motion.speed_m_per_s > self._height_m if now.motion else now.is_moving
@@ -144,7 +151,7 @@ class RoadEstimator:
             motion = speed / self._height_m, yaw_rate
         self._stretch.advance(now.step_s, motion and motion[0] * self._height_m)
         self._motion = now.motion
-        self._belief.advance(now.step_s, motion)
+        self._belief.advance(now.step_s, motion, 0.0 if self._stated and self._stated.x_m else _USUAL_LEVER)
         self._belief.add_lines(len(lanes))
         self._ages_s = {
             lane.track_id: self._ages_s.get(lane.track_id, -now.step_s) + now.step_s for lane in lanes

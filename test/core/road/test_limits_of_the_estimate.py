@@ -91,6 +91,14 @@ def test_a_line_that_jumps_in_a_jam_does_not_move_the_lane(make_rig):
     assert "on the right" in egos[40].reason
 
 
+def test_a_line_that_slides_into_the_lane_is_not_followed(make_rig):
+    rig = make_rig(fps=10, noise_px=2)
+    rights_m = np.interp(np.arange(44), (30, 36), (-1.8, -0.6))
+    egos = [rig.drive((1.8, right_m)).road.ego for right_m in rights_m]
+    assert (egos[-1].state, egos[-1].offset_m) == (EgoState.ONE_SIDE, pytest.approx(0, abs=0.15))
+    assert not any(ego.departure for ego in egos)
+
+
 def test_a_lane_that_really_narrows_at_once_is_taken_in_the_end(make_rig):
     rig = make_rig(fps=10)
     for step in range(60):
