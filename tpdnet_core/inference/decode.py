@@ -15,8 +15,8 @@ _FAINTEST = 0.1
 """A detailed model's candidates count from here up at any threshold, which so never changes a lane."""
 _SAME_LINE_HEIGHTS = 0.5
 """Lines that are nearer on the road than this share of the camera's height are one, such as a double line."""
-_SAME_LINE_ERRORS = 1.5
-_VOTE_POWER = 6
+_SAME_LINE_ERRORS = 2.0
+_VOTE_POWER = 5
 _SURE_OF_EDGE = 0.5
 
 

@@ -14,6 +14,7 @@ from tpdnet_core.errors import TpdnetError, about
 from tpdnet_core.framing import Framing
 from tpdnet_core.inference.carry_on import carried_on
 from tpdnet_core.inference.decode import decode
+from tpdnet_core.inference.nearer_stripe import on_nearer_stripe
 from tpdnet_core.inference.preprocess import View, is_grey
 from tpdnet_core.inference.proposals import Proposals
 from tpdnet_core.inference.runtimes.loading import load_runtime
@@ -109,11 +110,13 @@ class LaneDetector:
         for image, view, packed in zip(images, views, self._run(self._runtime, images, views), strict=True):
             proposals = Proposals.unpack(packed)
             lanes = decode(proposals, view, config.decode, config.model.aspect)
+            framing = _framing(proposals.details.framing[0], view) if proposals.details else None
+            if framing:
+                lanes = [on_nearer_stripe(lane, image, framing) if lane.double else lane for lane in lanes]
             if config.finds_road:
                 lanes = [carried_on(lane, image.shape[1], image.shape[0]) for lane in lanes]
             if proposals.details and is_grey(image):
                 lanes = [replace(lane, colour=LaneColour.UNKNOWN) for lane in lanes]
-            framing = _framing(proposals.details.framing[0], view) if proposals.details else None
             sightings.append(Sighting(lanes, view, framing))
         return sightings
 
