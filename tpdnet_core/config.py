@@ -175,6 +175,8 @@ class TrainConfig(_Strict):
     """Batch norm keeps its running statistics, instead of taking those of the new frames."""
     rehearsal: Annotated[float, Field(ge=0, le=0.9)] = 0.0
     """The share of each batch that is rendered roads of all kinds, so that the model does not forget them."""
+    start_share: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The share of the starting weights that is mixed into those which are validated and saved."""
     choose_confidence: bool = True
     """The best weights store the threshold that suits the validation frames, not `decode.confidence`."""
     drop_near_duplicates: bool = False

@@ -5,4 +5,5 @@ train:
   average_decay: 0.99
   fixed_statistics: true
   rehearsal: 0.375
+  start_share: 0.3
   validations: 4

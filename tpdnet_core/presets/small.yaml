@@ -33,4 +33,5 @@ train:
   # Named with --weights, this preset makes a whole run, and not a gentle one.
   fixed_statistics: false
   rehearsal: 0
+  start_share: 0
   validations: 10

@@ -74,6 +74,7 @@ class TrainingState:
             if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):
                 module.eval()
         self.averaged = copy.deepcopy(model).requires_grad_(False) if config.train.average_decay else model
+        self._start = tensors_of(model) if config.train.start_share else {}
         self.progress = Progress()
         self._optimizers = _optimizers(model, config.train)
         self._moments = {
@@ -103,13 +104,18 @@ class TrainingState:
             )
 
     def weights(self) -> Weights:
-        """What is validated and delivered: the average, where there is one."""
-        return Weights(self.config, tensors_of(self.averaged), trained_on=self.progress.trained_on)
+        """What is validated and delivered: the average, where there is one, with its share of the start."""
+        tensors = tensors_of(self.averaged)
+        for name, start in self._start.items():
+            if start.dtype.kind == "f":
+                tensors[name] += self.config.train.start_share * (start - tensors[name])
+        return Weights(self.config, tensors, trained_on=self.progress.trained_on)
 
     def write(self, path: Path, header: dict[str, object]) -> None:
         tensors = {f"model/{name}": tensor for name, tensor in tensors_of(self.model).items()}
         if self.averaged is not self.model:
             tensors |= {f"averaged/{name}": tensor for name, tensor in tensors_of(self.averaged).items()}
+        tensors |= {f"start/{name}": tensor for name, tensor in self._start.items()}
         for name, moments in self._moments.items():
             for moment, value in moments.items():
                 tensors[f"optimizer/{name}/{moment}"] = value.cpu().numpy()
@@ -121,6 +127,9 @@ class TrainingState:
         def under(prefix: str) -> Arrays:
             return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
 
+        if self._start:
+            load_tensors(self.model, under("start/"), source)
+            self._start = tensors_of(self.model)
         load_tensors(self.model, under("model/"), source)
         if self.averaged is not self.model:
             load_tensors(self.averaged, under("averaged/"), source)
