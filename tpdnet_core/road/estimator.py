@@ -35,7 +35,7 @@ from tpdnet_core.road.sliding import SlideWatch
 from tpdnet_core.road.spine import Spine
 
 _LEVEL = Mounting(1.0)
-_UNSCALED_WIDTHS = (0.7, 10.0)
+_UNSCALED_WIDTHS = (0.7, 7.0)
 """Of a lane in camera heights, where the height is unknown."""
 _USUAL_LEVER = 0.6
 """A camera at x = 0 has mostly just not been placed. It is then guessed this far ahead of the rear axle."""
