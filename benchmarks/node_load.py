@@ -27,6 +27,7 @@ from std_msgs.msg import Header
 from tpdnet_ros.msg import LaneArray
 
 from tpdnet_core import LaneDetector
+from tpdnet_core.inference.preprocess import View
 from tpdnet_core.lane import Image
 from tpdnet_core.media.images import encode_image
 from tpdnet_core.synthetic.drive import Drive
@@ -84,8 +85,8 @@ def main(
     messages = as_h264(images) if encoding == "h264" else [encoded(image, encoding) for image in images]
     own_input = CameraInput(reject=print)
     camera = drive.camera.resized(width, height)
-    horizon_px = camera.horizon_px(drive.mounting) if calibrated else None
     detector = LaneDetector.load(weights, device)
+    view = detector.search(images[:1])[0].view
     parameters: dict[str, object] = {"stale_after_s": 60.0, "device": device, "weights": str(weights or "")}
     if calibrated:
         pitch_deg = math.degrees(drive.mounting.pitch_rad)
@@ -104,9 +105,7 @@ def main(
                 # Evenly stamped, since the turns' pauses would pass for lost video packets.
                 stamps_ns = itertools.count(time.time_ns(), round(1e9 / rate_hz))
                 turns = [
-                    take_turns(
-                        feeder, stamped(message, next(stamps_ns)), own_input, detector, horizon_px, rate_hz
-                    )
+                    take_turns(feeder, stamped(message, next(stamps_ns)), own_input, detector, view, rate_hz)
                     for message in islice(cycle(messages), TURNS)
                     if not stop.is_set()
                 ]
@@ -124,7 +123,7 @@ def main(
     print(f"answered    {len(latencies_s)}, {100 * len(latencies_s) / max(good, 1):.2f} % of the good ones")
     print(f"latency     {spread(latencies_s)}, from publishing an image to receiving its lanes")
     print(f"one frame   {spread(alone_s)}, the same with no other frame in the way")
-    print(f"detector    {spread(detector_s)}, a LaneDetector call at the same pace in this process")
+    print(f"detector    {spread(detector_s)}, one look at the same pace in this process")
     print(f"decoding    {spread(decoding_s)}, from the message to BGR, also in this process")
     print(f"overhead    {overhead_ms:.1f} ms: median of one frame less decoding and detector, turn by turn")
     print(f"start-up    {start_up_s:.2f} s to the first lanes")
@@ -198,7 +197,7 @@ def take_turns(
     message: Any,
     own_input: CameraInput,
     detector: LaneDetector,
-    horizon_px: float | None,
+    view: View,
     rate_hz: float,
 ) -> tuple[float, float, float]:
     """The node's latency, then decoding's time and the detector's. Each follows a pause, which slows it."""
@@ -210,7 +209,7 @@ def take_turns(
     message.header = Header()  # Without stamps, no pause of this process passes for a lost packet.
     image = own_input.frames(message, begun_s)[0].pixels()
     decoded_s = time.monotonic()
-    detector(image, horizon_px)
+    detector.look([image], [view])
     ended_s = time.monotonic()
     time.sleep(pause_s)
     return latency_s, decoded_s - begun_s, ended_s - decoded_s

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tpdnet_core.lane import FloatArray, Lane, LaneType
 from tpdnet_core.road.belief import BENDS, BIAS, HILL, LINES, SHAPE, SWING, Belief
-from tpdnet_core.road.sightings import Ground, Sightings
+from tpdnet_core.road.sightings import GroundPlaces, Sightings
 from tpdnet_core.road.spine import Across, Spine
 
 _FITTED = np.s_[:, ::2]
@@ -45,7 +45,7 @@ class Fit(NamedTuple):
 
     shape: FloatArray
     """That of the last step's start, like `ground` and `across`."""
-    ground: Ground
+    ground: GroundPlaces
     across: Across
     seen: NDArray[np.bool_]
     misfits: FloatArray

@@ -35,7 +35,7 @@ _USUAL_STD_RAD, _USUAL_STD_HEIGHTS = 0.003, 0.02
 """The two parts of a line's error, where the detector does not estimate it."""
 
 
-class Ground(NamedTuple):
+class GroundPlaces(NamedTuple):
     """The (lines, points) places of sightings at one pitch."""
 
     places: ComplexArray
@@ -73,15 +73,15 @@ class Sightings:
         self.seen = seen[:, None]
         """(lines, 1). False for a line that is predicted or wholly hidden."""
 
-    def ground(self, pitch_rad: float) -> Ground:
+    def ground(self, pitch_rad: float) -> GroundPlaces:
         """`pitch_rad` is added to the mounting's."""
         profile = self._profile * cmath.exp(-1j * pitch_rad)
         in_range = -profile.imag * MAX_RANGE > np.abs(profile.real)
         ahead = np.divide(profile.real + 1j * self._left, -profile.imag, where=in_range, out=in_range + 0j)
         turned = ahead * self._facing
-        return Ground(turned + self._origin, in_range, ahead.real, -self._facing - turned * ahead.real)
+        return GroundPlaces(turned + self._origin, in_range, ahead.real, -self._facing - turned * ahead.real)
 
-    def std(self, ground: Ground) -> FloatArray:
+    def std(self, ground: GroundPlaces) -> FloatArray:
         """(lines, points): how far to the side each place may be off."""
         distances = np.hypot(1, np.abs(ground.places - self._origin))
         flatness = np.hypot(1, np.abs(ground.places.imag[:, :1]) / 2)

@@ -131,8 +131,8 @@ def test_partial_labels_excuse_outer_lines_only(tmp_path):
 
 def test_a_label_that_starts_at_the_bonnet_matches_a_lane_that_runs_on(tmp_path):
     far_parts = [lane(slope, rows=slice(20, None)) for slope in (-2.2, -0.7, 0.8)]
-    assert evaluate(lambda _: TRUE, own_labels(tmp_path, far_parts)).f1 == 1
-    assert evaluate(lambda _: far_parts, own_labels(tmp_path, TRUE)).f1 == 0
+    assert evaluate(lambda _: TRUE, own_labels(tmp_path / "far", far_parts)).f1 == 1
+    assert evaluate(lambda _: far_parts, own_labels(tmp_path / "whole", TRUE)).f1 == 0
 
 
 def test_types_and_topology_are_of_matched_lanes_in_true_order(tmp_path):
