@@ -11,7 +11,7 @@ model:
   dropout: 0
   detailed: true
 crop: {find_road: true}
-decode: {confidence: 0.5, nms_gap_px: 28, nms_across_lane: true}
+decode: {confidence: 0.5, nms_gap_px: 28, nms_across_lane: true, std_scale: 1.73}
 loss: {classification: 4, line_iou: 6, line_type: 1.5, angle_aware_iou: true, iou_confidence: true}
 augment:
   rotation_deg: 5
