@@ -32,8 +32,9 @@ def leniently(detector, image):
 
 
 def nearest_px(lane, others):
-    """The least median gap to another lane. Rows that the other lacks count as far."""
-    gaps = [np.abs(xs_at(other.points, lane.points[:, 1]) - lane.points[:, 0]) for other in others]
+    """The least median gap to another lane, at right angles. Rows that the other lacks count as far."""
+    xs, ys = lane.points.T
+    gaps = [np.abs(xs_at(other.points, ys) - xs) / np.hypot(1, np.gradient(xs, ys)) for other in others]
     return min(np.median(np.nan_to_num(gap, nan=np.inf)) for gap in gaps)
 
 
