@@ -15,6 +15,7 @@ from sensor_msgs.msg import Image
 from tpdnet_core import LaneDetector
 from tpdnet_core.cli.main import COMMANDS
 from tpdnet_core.geometry import xs_at
+from tpdnet_core.lane import painted
 from tpdnet_core.messages.builder import read_lanes
 from tpdnet_core.model.weights import SHIPPED, Weights
 from tpdnet_ros.replay.sandbox import program
@@ -54,9 +55,10 @@ def test_the_node_the_python_api_and_torch_agree_on_large_reliable_frames(rig, d
             )
 
         # OpenVINO may run in int8, which moves a lane a little, and a doubtful one across the threshold.
-        for lane in lanes:
+        # An edge just beyond a line may merge with it in one runtime alone.
+        for lane in painted(lanes):
             assert nearest_px(lane, leniently(reference, image)) < 0.005 * size[0]
-        for lane in reference(image):
+        for lane in painted(reference(image)):
             assert nearest_px(lane, leniently(api, image)) < 0.005 * size[0]
     assert "OpenVINO" in rig.until(lambda: rig.status_with("reliable", "image"))["runtime"]
 
