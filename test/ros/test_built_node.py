@@ -55,7 +55,7 @@ def test_the_node_the_python_api_and_torch_agree_on_large_reliable_frames(rig, d
             )
 
         # OpenVINO may run in int8, which moves a lane a little, and a doubtful one across the threshold.
-        # An edge just beyond a line may merge with it in one runtime alone.
+        # Far edges are left out: they are so unsure that one runtime may lack them.
         for lane in painted(lanes):
             assert nearest_px(lane, leniently(reference, image)) < 0.005 * size[0]
         for lane in painted(reference(image)):
