@@ -26,10 +26,8 @@ from tpdnet_ros.tf_listener import STATIC_QOS
 
 CONNECT_TIMEOUT_S = 120.0
 DISCOVERY_S = 1.0
-"""Until then, a node that is not seen may only be undiscovered."""
+"""Until then, a node or a camera that is not seen may only be undiscovered."""
 ANSWER_TIMEOUT_S = 10.0
-_DISCOVERY_S = 1.0
-"""A camera may be discovered a little later than the node."""
 _SETTLE_S = 0.5
 """Neither side of DDS can see that the other has finished matching."""
 _POLL_S = 0.05
@@ -161,7 +159,7 @@ class Feeder:
         taken, ours = inputs_of_detector(self._node).get("image"), self._images.topic_name
         if taken is None or taken == ours or ours != f"{self._node.get_namespace().rstrip('/')}/image":
             return taken == ours
-        self._stop.wait(_DISCOVERY_S)
+        self._stop.wait(DISCOVERY_S)
         if self._node.count_publishers(taken):  # Others may rely on what a camera publishes.
             raise TpdnetError(
                 f"the node takes {taken}, which has a publisher already; stop that, or insist with "
