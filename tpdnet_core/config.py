@@ -72,7 +72,7 @@ class DecodeConfig(_Strict):
     nms_gap_px: PositiveFloat = 15.0
     """A candidate whose mean gap to a better one is under this is its duplicate."""
     nms_across_lane: bool = False
-    """Measure that gap at right angles to the lane, instead of along the row."""
+    """Measure that gap at right angles to the lane, instead of along the row. Not for a detailed model."""
     max_lanes: PositiveInt | None = None
     type_confidence: Annotated[float, Field(gt=0.5, le=1)] = 0.7
     """Below this probability a line's type, colour or doubleness is unknown."""

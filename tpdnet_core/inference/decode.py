@@ -15,7 +15,8 @@ _FAINTEST = 0.1
 """A detailed model's candidates count from here up at any threshold, which so never changes a lane."""
 _SAME_LINE_HEIGHTS = 0.5
 """Lines that are nearer on the road than this share of the camera's height are one, such as a double line."""
-_SAME_LINE_ERRORS = 2.0
+_OWN_ERRORS = 2.0
+"""A candidate may lie off its line by so many of its own expected errors, and by one of the line's."""
 _VOTE_POWER = 5
 _SURE_OF_EDGE = 0.5
 
@@ -32,8 +33,8 @@ def decode(proposals: Proposals, view: View, config: DecodeConfig, aspect: float
     end_row = np.minimum(end, 1) * (ROWS - 1)
     rows = _rows(xs, np.round(start * (ROWS - 1)), end_row)
     lanes: list[Lane] = []
-    slack = _slack(details, view)[ranked] if details else None
-    for places in _clusters(xs[ranked], rows[ranked], config, aspect, slack):
+    doubts = (details.error[ranked], _same_line_gaps(details, view)) if details else None
+    for places in _clusters(xs[ranked], rows[ranked], config, aspect, doubts):
         cluster, best = ranked[places], ranked[places[0]]
         if confidence[cluster].max() < config.confidence or len(lanes) == config.max_lanes:
             continue
@@ -45,10 +46,10 @@ def decode(proposals: Proposals, view: View, config: DecodeConfig, aspect: float
     return left_to_right(lanes)
 
 
-def _slack(details: ProposalDetails, view: View) -> FloatArray:
-    """(M, N): how far a candidate may lie from its line, by the width of paint and by its own doubt."""
+def _same_line_gaps(details: ProposalDetails, view: View) -> FloatArray:
+    """(N,): the gap on each row that is _SAME_LINE_HEIGHTS on the road."""
     depth = np.maximum(details.framing[0, 1] - _ROW / (ROWS - 1), 0) * (-view.span_px[1] / view.span_px[0])
-    return _SAME_LINE_HEIGHTS / 2 * depth + _SAME_LINE_ERRORS * details.error
+    return _SAME_LINE_HEIGHTS * depth
 
 
 def _voted(
@@ -108,23 +109,29 @@ def _rows(xs: FloatArray, start_row: FloatArray, end_row: FloatArray) -> np.ndar
 
 
 def _clusters(
-    xs: FloatArray, rows: np.ndarray, config: DecodeConfig, aspect: float, slack: FloatArray | None
+    xs: FloatArray,
+    rows: np.ndarray,
+    config: DecodeConfig,
+    aspect: float,
+    doubts: tuple[FloatArray, FloatArray] | None,
 ) -> list[np.ndarray]:
     """Greedy NMS over candidates that are sorted best first: each one kept, then those that it suppresses.
 
-    Two candidates are also one line where their mean gap is less than the sum of their (M, N) `slack`.
+    `doubts` are the (M, N) expected errors and the (N,) gaps within one line. They stand in for measuring
+    across the lane, by which the flat lines of a low camera seem near although a whole lane lies between.
     """
-    limit = config.nms_gap_px / (REFERENCE_WIDTH_PX - 1)
-    slope = np.gradient(xs, axis=1) * ((ROWS - 1) / aspect) if config.nms_across_lane else np.zeros_like(xs)
-    across = 1 / np.sqrt(1 + slope * slope)
+    limit, across = config.nms_gap_px / (REFERENCE_WIDTH_PX - 1), np.ones_like(xs)
+    if config.nms_across_lane and not doubts:
+        across /= np.hypot(1, np.gradient(xs, axis=1) * ((ROWS - 1) / aspect))
     alive = rows.sum(axis=1) >= 2
     clusters = []
     while alive.any():
         best = int(alive.argmax())
         gaps, shared = np.abs(xs - xs[best]), rows & rows[best]
         near = ((gaps * across[best] - limit) * shared).sum(axis=1) < 0
-        if slack is not None:
-            near |= ((gaps - slack - slack[best]) * shared).sum(axis=1) < 0
+        if doubts:
+            errors, same_line = doubts
+            near |= ((gaps - _OWN_ERRORS * errors - (errors[best] + same_line)) * shared).sum(axis=1) < 0
         near &= alive
         clusters.append(np.flatnonzero(near))
         alive &= ~near

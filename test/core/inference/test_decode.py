@@ -65,6 +65,12 @@ def test_the_best_placed_candidates_give_the_course_at_any_threshold():
     assert (high.points[0, 0], high.confidence) == pytest.approx((200, 0.95), abs=0.1)
 
 
+def test_the_flat_lines_of_a_low_camera_stay_apart():
+    """They lie 3 and 9 camera heights to the left."""
+    near, far = (detailed(400 - 0.7 * 319 * left, 400 + 0.3 * 319 * left) for left in (3, 9))
+    assert len(lanes_of(far, near, nms_gap_px=28, nms_across_lane=True)) == 2
+
+
 def test_a_lane_says_what_it_is_and_what_was_seen():
     yellow, edge = lanes_of(
         detailed(200, 400, yellow=0.9, double=0.9, hidden_rows=10), detailed(600, 400, edge=0.8), std_scale=2
