@@ -23,7 +23,7 @@ from tpdnet_core.synthetic.drive_trials import FIRST_UNTUNED_SEED, trial_drive, 
 from tpdnet_core.synthetic.view import Pose
 from tpdnet_core.tables import aligned
 
-VEHICLE_WIDTH_M = 1.8
+VEHICLE_WIDTH_M, TURNING_RADIUS_M = 1.8, 4.5
 LOOK_AHEAD_S, LEAST_LOOK_AHEAD_M = 0.9, 5.0
 BRAKING, SPEEDING_UP = 6.0, 2.0
 """In metres per second squared."""
@@ -113,7 +113,8 @@ def _drift(car: Car, speed_m_per_s: float) -> float:
         # A dozing driver, who follows the bend but points a little aside.
         straight_on = car.drive.steered(car.pose, Motion(car.speed, 0.0), step_s).heading_rad
         wanted_rad = car.pose.heading_rad + (math.asin(speed_m_per_s / car.speed) - car.pose.heading_rad) / 3
-        car.curvature, time_s = (wanted_rad - straight_on) / (car.speed * step_s), car.time_s
+        curvature, time_s = (wanted_rad - straight_on) / (car.speed * step_s), car.time_s
+        car.curvature = min(max(curvature, -1 / TURNING_RADIUS_M), 1 / TURNING_RADIUS_M)
         is_flagged = car.step(steers=False).departure == -math.copysign(1, speed_m_per_s)
         flagged_s = min(flagged_s, time_s) if is_flagged else math.inf
         if car.room_m <= 0:

@@ -4,7 +4,7 @@ Lengths are in camera heights.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from tpdnet_core.lane import Lane, LaneType
@@ -71,6 +71,7 @@ class EgoBounds:
         belief: Belief,
         lanes: Sequence[Lane],
         usable: Sequence[int],
+        guesses: Set[int],
         slid: int | None,
         widths: Widths,
         step_s: float,
@@ -83,7 +84,8 @@ class EgoBounds:
         self.age_s = (self.age_s + step_s) * self.is_held
         self._width_age_s, self.calm_s = self._width_age_s + step_s, self.calm_s + step_s
         self.lines, self.change = self._match(belief, trusted) if self.is_held else {}, Side.NONE
-        if len(pair) == 2 and self._yields_to(pair, lanes, lefts, belief, step_s):
+        is_guess = self.is_held and not guesses.isdisjoint({*pair.values()} - {*self.lines.values()})
+        if len(pair) == 2 and not is_guess and self._yields_to(pair, lanes, lefts, belief, step_s):
             self._confirmed_s *= self._nearly_s > _NEARLY_S
             self._start(belief, pair, 0.0, UNKNOWN)
         elif self.is_held:
@@ -107,12 +109,16 @@ class EgoBounds:
 
     def _match(self, belief: Belief, usable: Sequence[int]) -> dict[Side, int]:
         """The line nearest to where each side is expected, if it is near enough."""
-        centre, width = belief.mean[CENTRE], belief.mean[WIDTH]
+        mean = belief.mean.tolist()
+        centre, width = mean[CENTRE], mean[WIDTH]
         found, (least, most) = {}, _GATE_WIDTHS
         for side in _SIDES if usable else ():
-            index = min(usable, key=lambda each: abs(belief.mean[LINES + each] - centre + side * width / 2))
-            gap, _, variance = belief.side_gap(index, side)
-            if abs(gap) < min(max(3 * math.sqrt(variance), least * width), most * width):
+            index = min(usable, key=lambda each: abs(mean[LINES + each] - centre + side * width / 2))
+            gap, std = (
+                mean[LINES + index] - centre + side * width / 2,
+                belief.side_variance(index, side) ** 0.5,
+            )
+            if abs(gap) < min(max(3 * std, least * width), most * width):
                 found[side] = index
         return found
 
@@ -140,7 +146,8 @@ class EgoBounds:
         self._nearly_s = (self._nearly_s + step_s) * (
             abs(ratio - 1) < _NEARLY_SHARE and self._straight_s < _BEND_S
         )
-        patience_s = _OUTLASTS_S if self.lines and not has_edge else _OUTLASTS_UNSEEN_S
+        meets_edge = any(lanes[i].type == LaneType.EDGE for i in {*pair.values()} - {*self.lines.values()})
+        patience_s = _OUTLASTS_S if self.lines and not meets_edge else _OUTLASTS_UNSEEN_S
         return self._contradicted_s > min(patience_s, self._confirmed_s) or self._nearly_s > _NEARLY_S
 
     def _start(self, belief: Belief, lines: dict[Side, int], width: float, width_std: float) -> None:

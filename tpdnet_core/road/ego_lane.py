@@ -1,4 +1,4 @@
-"""The ego lane in metres: its numbers, the stretch that is measured, and when a wheel will leave it."""
+"""The ego lane in metres: its numbers, and the stretch that is measured."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tpdnet_core.road.belief import CENTRE, CURVATURE, DRIFT, HEADING, WIDTH, Belief
+from tpdnet_core.road.departure import Approach, departure
 from tpdnet_core.road.ground_lanes import LEAST_STD
 from tpdnet_core.road.result import EgoLane, EgoState, GroundLane, Side
 from tpdnet_core.road.settings import RoadSettings
@@ -17,10 +18,6 @@ _STEEPEST = 3.0
 """The centre line ends where it runs this many metres sideways for each metre ahead."""
 _OFFSET_STD_SHARE, _TROUBLED_STD_SHARE = 0.75, 1.0
 """Of the filter's own standard deviation. benchmarks/road_trials.py shows whether its interval holds."""
-_SLOWER_STDS = (1.6, 1.0, 1 / 3)
-"""By the count of sides that are seen."""
-_NEAR_WIDTHS = 0.065
-"""From so near a line, any approach is a departure: a slow drift's speed is too unsure to time it."""
 _STATES = (EgoState.CARRIED, EgoState.ONE_SIDE, EgoState.BOTH_SIDES)
 
 
@@ -69,9 +66,9 @@ def ego_lane(
 
     `is_calm`: no line has lately contradicted the lane. `flagged` is the last frame's departure.
     """
-    centre, drift, width, heading_rad, curvature = belief.mean[
-        [CENTRE, DRIFT, WIDTH, HEADING, CURVATURE]
-    ].tolist()
+    centre, drift, width, heading_rad, curvature = map(
+        belief.mean.item, (CENTRE, DRIFT, WIDTH, HEADING, CURVATURE)
+    )
     centerline_m = _centerline_m(spine.parallel(centre, _ALONG) * height_m, stretch)
     share = _OFFSET_STD_SHARE if is_calm else _TROUBLED_STD_SHARE
     offset_m, width_m, speed = centre * height_m, width * height_m, -drift * height_m
@@ -81,19 +78,13 @@ def ego_lane(
         belief.std(DRIFT) * height_m,
     )
 
-    axle_m, times_s, departure = settings.front_axle_x_m, [], Side.NONE
-    slower = _SLOWER_STDS[len(lines) if is_calm else 0]
+    axle_m, heading_std_rad = settings.front_axle_x_m, belief.std(HEADING)
     at_axle_m = offset_m + axle_m * math.tan(heading_rad) + curvature_per_m * axle_m * axle_m / 2
-    for side in (Side.LEFT, Side.RIGHT):
-        room_m = (width_m - settings.track_width_m(height_m)) / 2 - side * at_axle_m
-        closing = -side * speed if -side * speed > speed_std / 2 else 0.0
-        times_s.append(0.0 if room_m <= 0 else room_m / closing if closing else math.inf)
-        # So that noise alone does not raise the flag, the wheel must also arrive if it is slower by that.
-        # Once raised, it stays while the wheel would arrive if it were a little faster.
-        doubt = -speed_std / 2 * bool(closing) if side == flagged else slower * speed_std
-        is_near = room_m < _NEAR_WIDTHS * width_m and (closing or side == flagged)
-        if is_near or room_m <= max(closing - doubt, 0.0) * settings.departure_warning_s:
-            departure = side
+    heading_stds = heading_rad / (heading_std_rad + 1e-9)
+    approach = Approach(at_axle_m, width_m, speed, speed_std, heading_stds, len(lines) * is_calm)
+    time_s, side = departure(
+        approach, settings.track_width_m(height_m), settings.departure_warning_s, flagged
+    )
     return EgoLane(
         offset_m=offset_m,
         heading_rad=heading_rad,
@@ -105,13 +96,13 @@ def ego_lane(
         predicted=len(lines) < 2,
         state=_STATES[len(lines)],
         offset_std_m=offset_std_m,
-        heading_std_rad=belief.std(HEADING),
+        heading_std_rad=heading_std_rad,
         curvature_std_per_m=belief.std(CURVATURE) / height_m,
         width_std_m=math.hypot(belief.std(WIDTH), LEAST_STD) * height_m,
         lateral_speed_m_per_s=speed,
         lateral_speed_std_m_per_s=speed_std,
-        time_to_crossing_s=min(times_s),
-        departure=departure,
+        time_to_crossing_s=time_s,
+        departure=side,
         left_line=lines.get(Side.LEFT, -1),
         right_line=lines.get(Side.RIGHT, -1),
     )

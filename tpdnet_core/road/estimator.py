@@ -9,27 +9,20 @@ import numpy as np
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray, Lane
-from tpdnet_core.road.belief import (
-    ANY_PITCH_RAD,
-    BIAS,
-    CENTRE,
-    CURVATURE,
-    DRIFT,
-    HEADING,
-    LINES,
-    SHAPE,
-    Belief,
-)
+from tpdnet_core.road.belief import SHAPE, Belief
 from tpdnet_core.road.camera import Camera
 from tpdnet_core.road.ego_bounds import EgoBounds, Widths
 from tpdnet_core.road.ego_lane import EgoStretch, ego_lane
+from tpdnet_core.road.following import MAX_PITCH_STD_RAD, Follower
 from tpdnet_core.road.ground_lanes import ground_lanes
 from tpdnet_core.road.mounting import Mounting
-from tpdnet_core.road.odometry import Motion, OdometryCheck
+from tpdnet_core.road.odometry import Motion
+from tpdnet_core.road.odometry_check import OdometryCheck
+from tpdnet_core.road.prediction import Predictor
 from tpdnet_core.road.result import EgoLane, GroundLane, Road, Side
 from tpdnet_core.road.self_calibration import SelfCalibration
 from tpdnet_core.road.settings import RoadSettings
-from tpdnet_core.road.shape import Fit, find_shape, fit_shape
+from tpdnet_core.road.shape import Fit
 from tpdnet_core.road.sightings import Sightings
 from tpdnet_core.road.sliding import SlideWatch
 from tpdnet_core.road.spine import Spine
@@ -39,15 +32,7 @@ _UNSCALED_WIDTHS = (0.7, 7.0)
 """Of a lane in camera heights, where the height is unknown."""
 _USUAL_LEVER = 0.6
 """A camera at x = 0 has mostly just not been placed. It is then guessed this far ahead of the rear axle."""
-_NEWS_S = 0.1
-"""A line's errors are alike from frame to frame. Only after this long is a frame news in full."""
-_MAX_MISFIT = 6.0
-"""A line that fits this many times worse than usual bounds no lane."""
-_MISFIT_S = 0.5
-"""After no two lines have fitted for this long, the pitch is sought anew."""
-_CALM_S = 1.0
-_SHAPE_MEMORY_S = 0.5
-_MAX_PITCH_STD_RAD = math.radians(1.5)
+_CALM_S, _SETTLED_S = 1.0, 0.15
 _MAX_OFFSET_STD_WIDTHS = 0.055
 _SAME_ANGLE_RAD, _SAME_PLACE_HEIGHTS = math.radians(1), 0.05
 
@@ -68,8 +53,9 @@ class Circumstances:
 class RoadEstimator:
     """Follows the road of one camera. Inside, lengths are in camera heights."""
 
-    def __init__(self, settings: RoadSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: RoadSettings, guess_stds: float = 3.5) -> None:
+        """`guess_stds` is that of `Sightings`. A lower one gives a truer mean, and withholds more frames."""
+        self._settings, self._guess_stds = settings, guess_stds
         self._stated: Mounting | None = None
         self._calibration, self._odometry = SelfCalibration(), OdometryCheck()
         self.reset()
@@ -81,7 +67,7 @@ class RoadEstimator:
         self._motion: Motion | None = None
         self._slides = SlideWatch()
         self._ages_s: dict[int, float] = {}
-        self._blind_s, self._misfit_s = math.inf, 0.0
+        self._predictor, self._follower = Predictor(), Follower()
 
     def update(
         self, lanes: Sequence[Lane], camera: Camera, stated: Mounting | None, now: Circumstances
@@ -93,28 +79,18 @@ class RoadEstimator:
         if not _is_alike(stated, self._stated):
             self._calibration = SelfCalibration()
             self.reset()
-        elif self._misfit_s > _MISFIT_S:
+        elif self._follower.is_lost or (self._motion and self._odometry.fails):
             self.reset()
         self._stated, mounting, belief = stated, stated or _LEVEL, self._belief
-        if now.motion and self._odometry.fails:
-            now = replace(now, motion=None, is_moving=now.motion.speed_m_per_s > self._height_m)
-        elif now.motion and not any(now.motion) and now.is_moving:  # Stuck odometry, or passing traffic.
-            now = replace(now, motion=None, is_moving=False)
+        now = self._with_trusted_motion(now)
         self._advance(lanes, now)
-        predicted = belief.mean
-        sightings = Sightings(lanes, camera, mounting, self._calibration.yaw_rad, self._bounds.strays)
-        fit = self._fit(sightings, now.step_s) if lanes else None
-        usable = self._usable(fit, now.step_s)
-        slid = self._slides.culprit(lanes, fit, usable) if fit and self._bounds.is_held else None
-        self._bounds.update(belief, lanes, usable, slid, self._widths(), now.step_s)
-        if fit and len(self._bounds.lines) == 2:
-            self._slides.remember(lanes, fit, self._bounds.lines, min(now.step_s, self._bounds.age_s))
-        self._check_odometry(now, predicted)
-        if len(self._bounds.lines) == 2 and not now.fault:
-            is_moving = now.motion.speed_m_per_s > self._height_m if now.motion else now.is_moving
-            self._calibration.add(belief, now.step_s, is_moving)
+        predicted, yaw_rad, strays = belief.mean, self._calibration.yaw_rad, self._bounds.strays
+        sightings = Sightings(lanes, camera, mounting, yaw_rad, strays, self._guess_stds) if lanes else None
+        fit = self._follower.fit(belief, sightings, now.step_s, self._bounds.is_held)
+        self._bound(lanes, fit, now.step_s)
+        self._learn(now, predicted)
         spine, lines = Spine(belief.mean[SHAPE]), {}
-        if fit and math.isfinite(self._height_m):
+        if sightings and fit and math.isfinite(self._height_m):
             ages_s = [self._ages_s[lane.track_id] for lane in lanes]
             lines = ground_lanes(belief, spine, sightings, fit, self._height_m, ages_s)
         ego, reason = self._ego_lane(spine, lines, now)
@@ -144,51 +120,43 @@ class RoadEstimator:
             self._stated.height_m if self._stated else self._settings.lane_width_m / self._calibration.width
         )
 
+    def _with_trusted_motion(self, now: Circumstances) -> Circumstances:
+        if now.motion and self._odometry.fails:
+            return replace(now, motion=None, is_moving=now.motion.speed_m_per_s > self._height_m)
+        if now.motion and not any(now.motion) and now.is_moving:  # Stuck odometry, or passing traffic.
+            return replace(now, motion=None, is_moving=False)
+        return now
+
     def _advance(self, lanes: Sequence[Lane], now: Circumstances) -> None:
-        motion, self._motion = None, self._motion or now.motion
-        if now.motion and self._motion and math.isfinite(self._height_m):
-            speed, yaw_rate = (sum(pair) / 2 for pair in zip(now.motion, self._motion, strict=True))
+        motion, former = None, self._motion or now.motion
+        if now.motion and former and math.isfinite(self._height_m):
+            speed, yaw_rate = (sum(pair) / 2 for pair in zip(now.motion, former, strict=True))
             motion = speed / self._height_m, yaw_rate
         self._stretch.advance(now.step_s, motion and motion[0] * self._height_m)
-        self._motion = now.motion
-        self._belief.advance(now.step_s, motion, 0.0 if self._stated and self._stated.x_m else _USUAL_LEVER)
-        self._belief.add_lines(len(lanes))
+        self._motion, lever = now.motion, 0.0 if self._stated and self._stated.x_m else _USUAL_LEVER
+        self._predictor.advance(self._belief, now.step_s, motion, lever, len(lanes))
         self._ages_s = {
             lane.track_id: self._ages_s.get(lane.track_id, -now.step_s) + now.step_s for lane in lanes
         }
         self._ages_s[0] = 0.0
 
-    def _fit(self, sightings: Sightings, step_s: float) -> Fit:
-        belief = self._belief
-        if belief.std(BIAS) > _MAX_PITCH_STD_RAD:
-            pitch_rad = sightings.parallel_pitch_rad()
-            if pitch_rad is None:  # One line fits any pitch, and must not seem to have measured it.
-                belief.forget(BIAS, 0.0, 1e-6)
-                fit = find_shape(belief, sightings, 0.0)
-                belief.forget(BIAS, 0.0, ANY_PITCH_RAD)
-                return fit
-            return find_shape(belief, sightings, pitch_rad)
-        if self._blind_s > _SHAPE_MEMORY_S and not self._bounds.is_held:
-            return find_shape(belief, sightings, belief.pitch_rad)
-        return fit_shape(belief, sightings, min(step_s / _NEWS_S, 1.0))
+    def _bound(self, lanes: Sequence[Lane], fit: Fit | None, step_s: float) -> None:
+        bounds, usable = self._bounds, self._follower.usable
+        slid = self._slides.culprit(lanes, fit, usable) if fit and bounds.is_held else None
+        bounds.update(self._belief, lanes, usable, self._follower.guesses, slid, self._widths(), step_s)
+        if fit and len(bounds.lines) == 2:
+            self._slides.remember(lanes, fit, bounds.lines, min(step_s, bounds.age_s))
 
-    def _usable(self, fit: Fit | None, step_s: float) -> list[int]:
-        """The lines that are seen, and that run along the road."""
-        seen = (fit.seen.sum(axis=1) > 3).nonzero()[0].tolist() if fit else []
-        usable = [index for index in seen if fit and fit.misfits[index] < _MAX_MISFIT]
-        self._blind_s = 0.0 if usable else self._blind_s + step_s
-        self._misfit_s = self._misfit_s + step_s if len(usable) < min(len(seen), 2) else 0.0
-        return usable
-
-    def _check_odometry(self, now: Circumstances, predicted: FloatArray) -> None:
-        mean, bounds = self._belief.mean, self._bounds
+    def _learn(self, now: Circumstances, predicted: FloatArray) -> None:
+        """How far the odometry and the stated mounting hold."""
+        belief, bounds, height_m = self._belief, self._bounds, self._height_m
         self._odometry.wait(now.step_s)
-        if now.motion and bounds.lines and bounds.age_s > _CALM_S and math.isfinite(self._height_m):
-            change = mean[:LINES] - predicted[:LINES]
-            bend_rad_per_s = now.motion.speed_m_per_s / self._height_m * mean[CURVATURE + 2]
-            self._odometry.compare(
-                now.motion, now.step_s, bend_rad_per_s, change[HEADING], change[CENTRE] + change[DRIFT]
-            )
+        if now.motion and self._follower.followed_s > _SETTLED_S and math.isfinite(height_m):
+            driven = now.motion.speed_m_per_s * now.step_s / height_m
+            self._odometry.compare(predicted, belief.mean, driven, bounds.age_s > _CALM_S)
+        if len(bounds.lines) == 2 and not now.fault:
+            is_moving = now.motion.speed_m_per_s > height_m if now.motion else now.is_moving
+            self._calibration.add(belief, now.step_s, is_moving, self._predictor.recent_bend)
 
     def _widths(self) -> Widths:
         settings, height_m = self._settings, self._height_m
@@ -204,7 +172,7 @@ class RoadEstimator:
         if not bounds.is_held:
             self._stretch = EgoStretch()
             return None, now.fault or bounds.reason
-        if belief.pitch_std_rad > _MAX_PITCH_STD_RAD or math.isnan(self._height_m):
+        if belief.pitch_std_rad > MAX_PITCH_STD_RAD or math.isnan(self._height_m):
             return None, now.fault or "the camera's pitch is not found yet: that takes two lines"
         sides = {side: lines[index] for side, index in bounds.lines.items() if index in lines}
         self._stretch.see(list(sides.values()), self._height_m)

@@ -8,10 +8,6 @@ MAX_AGE_S = 0.5
 """Odometry that is further than this from an image's stamp says nothing about that image."""
 _MAX_SPEED_M_PER_S, _MAX_YAW_RATE_RAD_PER_S = 120.0, 10.0
 _HISTORY = 1000
-_CHECK_S, _IGNORED_S = 1.0, 10.0
-_MOST_TURN_RAD, _MOST_SHIFT_HEIGHTS, _MOST_ASTRAY_RAD = 0.06, 0.2, 0.05
-_FREE_RAD_PER_S, _FREE_SHARE = 0.07, 0.55
-"""By how much a vehicle may turn otherwise than the road just ahead of it."""
 
 
 class Motion(NamedTuple):
@@ -63,36 +59,3 @@ class Odometer:
             if at_s <= stamp_s:
                 break
         return nearest
-
-
-class OdometryCheck:
-    """Notices odometry that the lanes keep correcting one way: a wrong sign or unit, or a stuck value."""
-
-    def __init__(self) -> None:
-        self._turn = self._shift = self._astray = self._ignored_s = 0.0
-
-    @property
-    def fails(self) -> bool:
-        return self._ignored_s > 0
-
-    def wait(self, step_s: float) -> None:
-        """Let time pass."""
-        kept = math.exp(-step_s / _CHECK_S)
-        self._turn, self._shift, self._astray = kept * self._turn, kept * self._shift, kept * self._astray
-        self._ignored_s = max(self._ignored_s - step_s, 0.0)
-
-    def compare(
-        self, motion: Motion, step_s: float, bend_rad_per_s: float, turn_rad: float, shift: float
-    ) -> None:
-        """Take the yaw rate that the bend calls for, and how the lanes correct the heading and the offset."""
-        excess = abs(motion.yaw_rate_rad_per_s - bend_rad_per_s) - _FREE_SHARE * abs(bend_rad_per_s)
-        self._astray += max(excess - _FREE_RAD_PER_S, 0.0) * step_s
-        self._turn, self._shift = self._turn + turn_rad, self._shift + shift
-        shares = (
-            self._turn / _MOST_TURN_RAD,
-            self._shift / _MOST_SHIFT_HEIGHTS,
-            self._astray / _MOST_ASTRAY_RAD,
-        )
-        if max(map(abs, shares)) > 1:
-            self._turn = self._shift = self._astray = 0.0
-            self._ignored_s = _IGNORED_S

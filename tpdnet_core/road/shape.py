@@ -48,6 +48,8 @@ class Fit(NamedTuple):
     ground: GroundPlaces
     across: Across
     seen: NDArray[np.bool_]
+    std: FloatArray
+    """How far to the side each place may be off."""
     misfits: FloatArray
     """(lines,): 1 or less for a line that fits as well as usual."""
 
@@ -109,7 +111,7 @@ def _step(
         former, trust = trust, sightings.trust * _trust(misfits, is_fitted) + _LEAST_TRUST
         if (trust / former).min() > _SETTLED_TRUST:
             break
-    fit = Fit(start[SHAPE], ground, across, seen, misfits)
+    fit = Fit(start[SHAPE], ground, across, seen, std, misfits)
     if curvature >= _ROUGH:
         change[:HILL] = (start - belief.mean)[:HILL]
     return belief.mean + change[:-1], scipy.linalg.lapack.dposv(system, identity)[1], fit

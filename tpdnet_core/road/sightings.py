@@ -57,9 +57,14 @@ class Sightings:
         mounting: Mounting,
         yaw_rad: float,
         strays: Container[int],
+        guess_stds: float,
     ) -> None:
-        """`yaw_rad` is added to the mounting's. `strays` are the ids of lines that are probably wrong."""
-        self.lanes = lanes
+        """`yaw_rad` is added to the mounting's. `strays` are the ids of lines that are probably wrong.
+
+        From about `guess_stds` usual standard deviations, a point is a guess, as between two dashes. A guess
+        is off in the same way frame after frame, so it counts for much less than its deviation says.
+        """
+        self.lanes, self._guess_stds = lanes, guess_stds
         self.trust = np.array([_STRAY_TRUST if lane.track_id in strays else 1.0 for lane in lanes])
         samples = np.zeros((len(lanes), 3, len(_SAMPLES)))
         seen = np.array(list(map(_sample, lanes, samples)), bool)
@@ -87,7 +92,7 @@ class Sightings:
         flatness = np.hypot(1, np.abs(ground.places.imag[:, :1]) / 2)
         usual = flatness * (_USUAL_STD_HEIGHTS + _USUAL_STD_RAD * distances)
         stated = self._std_rad * distances * self._depths
-        return np.where(stated > 0, stated, usual)
+        return np.where(stated > 0, stated * (1 + np.square(stated / (self._guess_stds * usual))), usual)
 
     def parallel_pitch_rad(self) -> float | None:
         """What to add to the mounting's pitch, by however much that is wrong. None without two lines."""

@@ -31,6 +31,11 @@ _TURNS = np.c_[np.ones(len(_ALONG)), np.cumsum(knot_shares(_ALONG - _STEPS / 2) 
 _STEP_TURNS = (_TURNS + np.r_[_TURNS[:1], _TURNS[:-1]]) / 2
 
 
+def direction_terms(along: float) -> FloatArray:
+    """What each value of a shape adds to the curve's direction at that distance."""
+    return np.array([np.interp(along, _ALONG, turns) for turns in _TURNS.T])
+
+
 class Across(NamedTuple):
     """Places as seen from the curve."""
 
