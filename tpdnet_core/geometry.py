@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tpdnet_core.bundle import Bundle
 from tpdnet_core.lane import FloatArray, Lane
 
 ROWS = 72
 """N of Eq. 1."""
 REFERENCE_WIDTH_PX = 800
 """The paper's input width. Its pixel constants are stated for this width."""
+_NOWHERE = np.array([[np.nan, 0.0]])
+_ROW_SHARES = np.linspace(1, 0, ROWS)
 
 
 def row_ys(height_px: float) -> FloatArray:
     """y of the grid's rows (Eq. 2): row 0 is the bottom pixel row, the last one is the top one."""
-    return np.linspace(height_px - 1, 0, ROWS)
+    return (height_px - 1) * _ROW_SHARES
 
 
 def xs_at(points: FloatArray, ys: FloatArray) -> FloatArray:
@@ -24,6 +27,11 @@ def xs_at(points: FloatArray, ys: FloatArray) -> FloatArray:
     x, y = points[np.argsort(points[:, 1], kind="stable")].T
     within = (ys >= y[0] - 1e-3) & (ys <= y[-1] + 1e-3)
     return np.where(within, np.interp(ys, y, x), np.nan)
+
+
+def every_xs_at(lanes: Sequence[Lane], ys: FloatArray) -> FloatArray:
+    """(lanes, rows): `xs_at` of each lane."""
+    return Bundle.of([lane.points if len(lane.points) > 1 else _NOWHERE for lane in lanes]).xs_at(ys)
 
 
 def x_extended(points: FloatArray, ys: FloatArray | float, part: int = 3) -> FloatArray:
@@ -39,7 +47,7 @@ def left_to_right(lanes: Sequence[Lane]) -> list[Lane]:
         return list(lanes)
     every_y = np.concatenate([lane.points[:, 1] for lane in lanes])
     ys = np.linspace(every_y.max(), every_y.min(), ROWS)
-    xs = np.stack([xs_at(lane.points, ys) for lane in lanes])
+    xs = every_xs_at(lanes, ys)
     gaps = xs[:, None] - xs[None]
     shared = np.isfinite(gaps)
     gap = gaps.sum(axis=2, where=shared)

@@ -1,7 +1,9 @@
 """Whether a stream's pictures show the road as it is now. It looks at a few thousand pixels of each."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -10,6 +12,7 @@ from tpdnet_core.lane import Image
 from tpdnet_core.road.odometry import Motion
 
 _SAMPLES, _CELLS = (96, 54), (32, 18)
+_ROW_MEANS, _COLUMN_MEANS = np.eye(_CELLS[1]).repeat(3, 1) / 3, np.eye(_CELLS[0]).repeat(3, 0) / 3
 _FROZEN_S, _STOPPED_DEAD_S = 0.8, 0.3
 """A picture is frozen after standing still this long, or sooner where the vehicle is known to move."""
 _STANDING_M_PER_S = 0.05
@@ -50,21 +53,20 @@ class CameraWatch:
     """Follows one stream."""
 
     def __init__(self) -> None:
-        self._samples: np.ndarray = np.zeros(0, np.uint8)
-        self._cells: np.ndarray = np.zeros(_CELLS[::-1], np.uint8)
+        self._samples = b""
+        self._cells: np.ndarray = np.zeros(_CELLS[::-1])
         self._reference = self._cells
-        self._patterns = np.zeros((4, _CELLS[0] * _CELLS[1]), np.float32)
+        self._patterns = np.zeros((4, _CELLS[0] * _CELLS[1]))
         self._repeats, self._frames = 0, 0
         self._still_s = self._blank_s = self._reference_s = self._switches = 0.0
         self._was_moving = self._is_moving = False
 
     def update(self, image: Image, step_s: float, has_lanes: bool, motion: Motion | None) -> CameraHealth:
         """A picture in which lanes are found is neither covered nor blinded."""
-        samples = cv2.cvtColor(
-            cv2.resize(image, _SAMPLES, interpolation=cv2.INTER_NEAREST), cv2.COLOR_BGR2GRAY
-        )
-        cells = cv2.resize(samples, _CELLS, interpolation=cv2.INTER_AREA)
-        if np.array_equal(samples, self._samples):
+        rows, columns = _sample_places(*image.shape[:2])
+        samples = image[rows[:, None], columns, 1]
+        cells = _ROW_MEANS.dot(samples.astype(float)).dot(_COLUMN_MEANS)
+        if samples.tobytes() == self._samples:
             self._repeats, self._still_s = self._repeats + 1, self._still_s + step_s
         else:
             self._repeats, self._still_s = 0, 0.0
@@ -74,7 +76,7 @@ class CameraWatch:
             self._is_moving = self._frames > 0 and _has_moved(cells, self._reference)
             self._reference, self._reference_s = cells, 0.0
         self._switches = self._switches * max(1 - step_s, 0.5) + self._is_switch(cells)
-        self._samples, self._cells, self._frames = samples, cells, self._frames + 1
+        self._samples, self._cells, self._frames = samples.tobytes(), cells, self._frames + 1
         blank = CameraFault.NONE if has_lanes else _blankness(cells)
         self._blank_s = self._blank_s + step_s if blank.value else 0.0
         return CameraHealth(*self._fault(blank, motion), self._repeats, self._is_moving)
@@ -92,21 +94,26 @@ class CameraWatch:
         return CameraFault.NONE, False
 
     def _is_switch(self, cells: np.ndarray) -> bool:
-        mean, std = (float(each[0, 0]) for each in cv2.meanStdDev(cells))
-        pattern = (cells.ravel() - np.float32(mean)) / np.float32(max(std, 1.0) * cells.size**0.5)
-        last, *earlier = (1 - self._patterns @ pattern).tolist()
+        pattern = cells.ravel() - cells.sum() / cells.size
+        pattern /= math.sqrt(max(pattern.dot(pattern), cells.size))
+        last, *earlier = (1 - self._patterns.dot(pattern)).tolist()
         self._patterns[1:], self._patterns[0] = self._patterns[:-1], pattern
         return bool(last > _UNLIKE and min(earlier) < 0.4 * last)
 
 
+@lru_cache(maxsize=4)
+def _sample_places(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.arange(_SAMPLES[1]) * height // _SAMPLES[1], np.arange(_SAMPLES[0]) * width // _SAMPLES[0]
+
+
 def _has_moved(cells: np.ndarray, former: np.ndarray) -> bool:
-    return bool(np.count_nonzero(cv2.absdiff(cells, former) > _CHANGE_LEVELS) > _CHANGED_SHARE * cells.size)
+    return bool(np.count_nonzero(np.abs(cells - former) > _CHANGE_LEVELS) > _CHANGED_SHARE * cells.size)
 
 
 def _blankness(cells: np.ndarray) -> CameraFault:
     if (cells[len(cells) // 2 :] >= _GLARE_LEVEL).mean() > 0.5:
         return CameraFault.BLINDED
     # A hand or a cloth lets light through unevenly, but shows no edges.
-    if np.percentile(np.abs(cv2.Laplacian(cells, cv2.CV_16S)[1:-1, 1:-1]), 98) > 2 * _DETAIL_LEVELS:
+    if np.percentile(np.abs(cv2.Laplacian(cells, cv2.CV_64F)[1:-1, 1:-1]), 98) > 2 * _DETAIL_LEVELS:
         return CameraFault.NONE
     return CameraFault.BLINDED if cells.mean() > _BRIGHT_LEVEL else CameraFault.COVERED

@@ -88,4 +88,6 @@ class MeasuringStage:
             return None
         fault = health.fault.value if health.is_certain and self._config.tracking else ""
         now = Circumstances(frame.step_s, given.motion, health.is_moving, fault)
+        # The estimator is a filter itself, which the tracker's smoothing would only make lag.
+        lanes = self._tracker.unsmoothed(lanes) if self._config.tracking else lanes
         return self._estimator.update(lanes, given.camera, given.mounting, now)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tpdnet_core.geometry import ROWS, xs_at
+from tpdnet_core.geometry import ROWS, every_xs_at
 from tpdnet_core.lane import Lane
 from tpdnet_core.metrics.topology import TopologyCounts
 
@@ -24,7 +24,7 @@ def lanes_cross(lanes: Sequence[Lane], width: int) -> bool:
         return False
     every_y = np.concatenate([lane.points[:, 1] for lane in lanes])
     ys = np.linspace(every_y.min(), every_y.max(), ROWS)
-    xs = np.stack([xs_at(lane.points, ys) for lane in lanes])
+    xs = every_xs_at(lanes, ys)
     right_of = (xs[:, None] - xs > _CLEAR_WIDTHS * width).any(axis=2)
     return bool((right_of & right_of.T).any())
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tpdnet_core.geometry import REFERENCE_WIDTH_PX, row_ys, xs_at
+from tpdnet_core.geometry import REFERENCE_WIDTH_PX, every_xs_at, row_ys
 from tpdnet_core.lane import Lane
 
 
@@ -54,20 +54,17 @@ def topology_counts(lanes: Sequence[Lane], width: int, height: int) -> TopologyC
     """Count on the 72-row grid of a `width` x `height` image. `lanes` should run left to right."""
     if not lanes:
         return TopologyCounts()
-    ys = row_ys(height)
-    xs = np.stack([xs_at(lane.points, ys) for lane in lanes]) * (REFERENCE_WIDTH_PX / width)
-
-    gaps = np.diff(xs, axis=0)
-    shared = np.isfinite(gaps).sum(axis=1)
-    valid = shared >= 2
-    positive, negative = (gaps > 0).sum(axis=1), (gaps < 0).sum(axis=1)
-
-    bends = np.diff(xs, n=2, axis=1) ** 2
-    bends = bends[np.isfinite(bends).any(axis=1)]
+    xs = every_xs_at(lanes, row_ys(height))
+    gaps, steps = xs[1:] - xs[:-1], xs[:, 1:] - xs[:, :-1]
+    bends = np.square(steps[:, 1:] - steps[:, :-1])
+    signs = np.add.reduce([np.isfinite(gaps), gaps > 0, gaps < 0], 2).T.tolist()
+    pairs = [(shared, positive, negative) for shared, positive, negative in signs if shared >= 2]
+    sums = np.add.reduce([np.fmax(bends, 0), np.isfinite(bends)], 2).T.tolist()
+    means = [total / count * (REFERENCE_WIDTH_PX / width) ** 2 for total, count in sums if count]
     return TopologyCounts(
-        pairs=int(valid.sum()),
-        ordered_pairs=int((valid & (positive == shared)).sum()),
-        crossing_pairs=int((valid & (positive > 0) & (negative > 0)).sum()),
-        se_sum_px2=float(np.nanmean(bends, axis=1).sum()),
-        se_lanes=len(bends),
+        pairs=len(pairs),
+        ordered_pairs=sum(positive == shared for shared, positive, _ in pairs),
+        crossing_pairs=sum(positive > 0 and negative > 0 for _, positive, negative in pairs),
+        se_sum_px2=float(sum(means)),
+        se_lanes=len(means),
     )

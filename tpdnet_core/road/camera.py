@@ -90,9 +90,10 @@ class Camera:
 
     def rays(self, pixels: FloatArray) -> FloatArray:
         """(..., 2) pixels to (..., 3) unit rays in the optical frame; NaN outside the lens's field."""
-        y = (pixels[..., 1] - self.cy) / self.fy
-        x = (pixels[..., 0] - self.cx - self.skew * y) / self.fx
-        rays = self.lens.undistort(np.stack([x, y], axis=-1))
+        points = np.empty(pixels.shape)
+        points[..., 1] = y = (pixels[..., 1] - self.cy) / self.fy
+        points[..., 0] = (pixels[..., 0] - self.cx - self.skew * y) / self.fx
+        rays = self.lens.undistort(points)
         return rays if self.rectification == _IDENTITY else rays @ np.reshape(self.rectification, (3, 3))
 
     def pixels(self, rays: FloatArray) -> FloatArray:

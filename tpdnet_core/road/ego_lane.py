@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tpdnet_core.road.belief import CENTRE, CURVATURE, DRIFT, HEADING, WIDTH, Belief
+from tpdnet_core.road.belief import CENTRE, CURVATURE, DRIFT, HEADING, SHAPE, WIDTH, Belief
 from tpdnet_core.road.departure import Approach, departure
 from tpdnet_core.road.ground_lanes import LEAST_STD
 from tpdnet_core.road.result import EgoLane, EgoState, GroundLane, Side
@@ -54,7 +54,6 @@ class EgoStretch:
 
 def ego_lane(
     belief: Belief,
-    spine: Spine,
     stretch: EgoStretch,
     lines: Mapping[Side, int],
     height_m: float,
@@ -69,7 +68,7 @@ def ego_lane(
     centre, drift, width, heading_rad, curvature = map(
         belief.mean.item, (CENTRE, DRIFT, WIDTH, HEADING, CURVATURE)
     )
-    centerline_m = _centerline_m(spine.parallel(centre, _ALONG) * height_m, stretch)
+    centerline_m = _centerline_m(Spine(belief.mean[SHAPE]).parallel(centre, _ALONG) * height_m, stretch)
     share = _OFFSET_STD_SHARE if is_calm else _TROUBLED_STD_SHARE
     offset_m, width_m, speed = centre * height_m, width * height_m, -drift * height_m
     curvature_per_m = curvature / max(1 - curvature * centre, 0.1) / height_m

@@ -9,7 +9,7 @@ import numpy as np
 
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray, Lane
-from tpdnet_core.road.belief import SHAPE, Belief
+from tpdnet_core.road.belief import Belief
 from tpdnet_core.road.camera import Camera
 from tpdnet_core.road.ego_bounds import EgoBounds, Widths
 from tpdnet_core.road.ego_lane import EgoStretch, ego_lane
@@ -25,7 +25,6 @@ from tpdnet_core.road.settings import RoadSettings
 from tpdnet_core.road.shape import Fit
 from tpdnet_core.road.sightings import Sightings
 from tpdnet_core.road.sliding import SlideWatch
-from tpdnet_core.road.spine import Spine
 
 _LEVEL = Mounting(1.0)
 _UNSCALED_WIDTHS = (0.7, 7.0)
@@ -89,11 +88,11 @@ class RoadEstimator:
         fit = self._follower.fit(belief, sightings, now.step_s, self._bounds.is_held)
         self._bound(lanes, fit, now.step_s)
         self._learn(now, predicted)
-        spine, lines = Spine(belief.mean[SHAPE]), {}
+        lines = {}
         if sightings and fit and math.isfinite(self._height_m):
             ages_s = [self._ages_s[lane.track_id] for lane in lanes]
-            lines = ground_lanes(belief, spine, sightings, fit, self._height_m, ages_s)
-        ego, reason = self._ego_lane(spine, lines, now)
+            lines = ground_lanes(belief, sightings, fit, self._height_m, ages_s)
+        ego, reason = self._ego_lane(lines, now)
         self._departure = ego.departure if ego else Side.NONE
         pose = {
             "height_m": self._height_m,
@@ -165,9 +164,7 @@ class RoadEstimator:
         least_m, most_m = settings.lane_widths_m(height_m)
         return Widths(least_m / height_m, most_m / height_m, settings.lane_width_m / height_m, height_m)
 
-    def _ego_lane(
-        self, spine: Spine, lines: dict[int, GroundLane], now: Circumstances
-    ) -> tuple[EgoLane | None, str]:
+    def _ego_lane(self, lines: dict[int, GroundLane], now: Circumstances) -> tuple[EgoLane | None, str]:
         belief, bounds = self._belief, self._bounds
         if not bounds.is_held:
             self._stretch = EgoStretch()
@@ -182,7 +179,6 @@ class RoadEstimator:
         places = {side: list(lines).index(bounds.lines[side]) for side in sides}
         ego = ego_lane(
             belief,
-            spine,
             self._stretch,
             places,
             self._height_m,

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from tpdnet_core.road.belief import ANY_PITCH_RAD, BIAS, Belief
 from tpdnet_core.road.shape import Fit, find_shape, fit_shape
 from tpdnet_core.road.sightings import Sightings
@@ -37,13 +39,11 @@ class Follower:
     def fit(self, belief: Belief, sightings: Sightings | None, step_s: float, has_lane: bool) -> Fit | None:
         """Correct `belief`. While it `has_lane`, its shape is kept across any gap."""
         fit = self._fit(belief, sightings, step_s, has_lane) if sightings else None
-        seen = (
-            [index for index, count in enumerate(fit.seen.sum(axis=1).tolist()) if count > 3] if fit else []
-        )
+        seen = [index for index, line in enumerate(fit.seen.tolist()) if line.count(True) > 3] if fit else []
         self.usable = [index for index in seen if fit and fit.misfits[index] < _MAX_MISFIT]
         if len(seen) > 1 and not self.usable:  # Then it is the belief that is wrong, and not every line.
             belief.loosen()
-        best_stds = fit.std.min(axis=1).tolist() if fit else []
+        best_stds = np.minimum.reduce(fit.std, 1).tolist() if fit else []
         self.guesses = {index for index in self.usable if best_stds[index] > _GUESS_STD}
         self._blind_s = 0.0 if self.usable else self._blind_s + step_s
         self._misfit_s = self._misfit_s + step_s if len(self.usable) < min(len(seen), 2) else 0.0

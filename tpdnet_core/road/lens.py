@@ -32,8 +32,10 @@ class Lens:
     def undistort(self, points: FloatArray) -> FloatArray:
         """(..., 2) normalised points to (..., 3) unit rays; NaN where the model has no inverse."""
         if self._is_ideal:
-            rays = np.concatenate([points, np.ones_like(points[..., :1])], axis=-1)
-            return rays / np.sqrt(np.einsum("...i,...i", rays, rays))[..., None]
+            rays = np.empty((*points.shape[:-1], 3))
+            rays[..., 2] = depths = 1 / np.sqrt(1 + np.square(points[..., 0]) + np.square(points[..., 1]))
+            rays[..., :2] = points * depths[..., None]
+            return rays
         direction, angle = self._invert_radial(points)
         if not self.fisheye and any(self._padded[2:4]):
             for _ in range(_TANGENTIAL_STEPS):

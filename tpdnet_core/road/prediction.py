@@ -32,6 +32,8 @@ from tpdnet_core.road.spine import KNOTS, knot_shares
 # These wander about zero by their USUAL spread, with a time constant.
 _SWING_S, _HILL_S, _HEADING_S, _DRIFT_S = 1.0, 2.0, 0.7, 3.0
 _DRIFT_IN_BEND, _DRIFT_IN_BEND_S = 0.1, 0.3
+_FAST_DRIFT_SHARE = 0.6
+"""A fast drift, as in a lane change, also changes faster."""
 _LEAST_DRIFT, _SLIP_RAD = 0.02, 0.006
 """With odometry, the drift that the heading does not explain: this much, and this share of the speed."""
 _BIAS_PER_SQRT_S, _CENTRE_PER_SQRT_S, _WIDTH_PER_SQRT_S = math.radians(0.02), 0.03, 0.025
@@ -72,7 +74,8 @@ class Predictor:
         if motion is None:
             speed = min(_USUAL_SPEED, math.sqrt(_USUAL_SIDEWAYS_ACCELERATION / (bend + 1e-9)))
             linked_speed, renewal = link * speed, step_s / _RENEWAL_S
-            rest = USUAL[DRIFT] + link * (_DRIFT_IN_BEND - USUAL[DRIFT])
+            usual = math.hypot(USUAL[DRIFT], _FAST_DRIFT_SHARE * values[DRIFT])
+            rest = usual + link * (_DRIFT_IN_BEND - usual)
             rest_s = 1 / ((1 - link) / _DRIFT_S + link / _DRIFT_IN_BEND_S)
         else:
             speed = linked_speed = motion[0]

@@ -5,6 +5,10 @@ along a line are much alike, so they have a full covariance, and a short stretch
 beyond it. A line that still does not fit, such as a fork, counts for less. Lengths are in camera heights.
 """
 
+import math
+from functools import lru_cache
+from itertools import compress
+from operator import truediv
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +42,7 @@ _FIRST_CURVATURES = (0.02, 0.006, 0.003, 0.001)
 """While a shape is first sought, it may be off by this curvature, so that the near road leads."""
 _ROUGH = 0.002
 """So rough a shape says nothing of the pitch."""
+_identity = lru_cache(maxsize=32)(np.eye)
 
 
 class Fit(NamedTuple):
@@ -50,8 +55,8 @@ class Fit(NamedTuple):
     seen: NDArray[np.bool_]
     std: FloatArray
     """How far to the side each place may be off."""
-    misfits: FloatArray
-    """(lines,): 1 or less for a line that fits as well as usual."""
+    misfits: list[float]
+    """Of each line: 1 or less for a line that fits as well as usual."""
 
 
 def find_shape(belief: Belief, sightings: Sightings, pitch_rad: float) -> Fit:
@@ -70,7 +75,7 @@ def fit_shape(belief: Belief, sightings: Sightings, weight: float, start: FloatA
     mean = belief.mean if start is None else start
     for _ in range(_MAX_STEPS):
         former, (mean, covariance, fit) = mean, _step(belief, sightings, mean, weight)
-        change = np.abs(mean - former).tolist()
+        change = list(map(abs, (mean - former).tolist()))
         if change[BIAS] + change[SWING] < _SETTLED_RAD and max(change[BENDS]) < _SETTLED_CURVATURE:
             break
     belief.mean, belief.covariance = mean, covariance
@@ -81,58 +86,75 @@ def _step(
     belief: Belief, sightings: Sightings, start: FloatArray, weight: float, curvature: float = 0.0
 ) -> tuple[FloatArray, FloatArray, Fit]:
     """One step of Gauss-Newton from `start`: the mean, the covariance, and the sightings at `start`."""
-    ground = sightings.ground(start[BIAS] + start[SWING])
-    across, seen = Spine(start[SHAPE]).across(ground.places), sightings.seen & ground.in_range
+    ground = sightings.ground(start.item(BIAS) + start.item(SWING))
+    across, seen = (
+        Spine(start[SHAPE]).across(ground.places),
+        np.array(sightings.is_seen)[:, None] & ground.in_range,
+    )
     std, count, size = sightings.std(ground), len(seen), len(start)
 
     # The last column is what the others have to explain.
-    ranges, terms = ground.ranges[_FITTED], np.zeros((*seen[_FITTED].shape, size + 1))
-    per_pitch = -(ground.per_pitch[_FITTED] * across.directions[_FITTED].conj()).imag
-    per_pitch *= curvature < _ROUGH
-    terms[..., :HILL], terms[..., HILL] = per_pitch[..., None], per_pitch * ranges
+    ranges, counts = ground.ranges[_FITTED], seen[_FITTED].astype(float)
+    terms = np.zeros((*ranges.shape, size + 1))
+    if curvature < _ROUGH:
+        per_pitch = (sightings.per_pitch(ground) * across.unturn).imag[_FITTED]
+        terms[..., BIAS] = terms[..., SWING] = per_pitch
+        terms[..., HILL] = per_pitch * ranges
     terms[..., SHAPE] = across.per_shape[_FITTED]
-    linear = start.copy()
-    linear[HILL] = 0
-    terms[..., -1] = across.left[_FITTED] + terms[..., :-1] @ (linear - belief.mean)
-    terms[..., LINES:-1] = np.eye(count)[:, None]
-    terms *= seen[_FITTED][..., None]
-    errors = _error_covariance(sightings, ranges, std[_FITTED], seen[_FITTED], curvature)
-    squares = terms.transpose(0, 2, 1) @ np.linalg.solve(errors, terms)
+    linear = start - belief.mean
+    linear[HILL] = -belief.mean[HILL]
+    terms[..., -1] = across.left[_FITTED] + terms[..., :LINES] @ linear[:LINES]
+    terms[..., LINES:-1] = _identity(count)[:, None]
+    terms *= counts[..., None]
+    errors = _error_covariance(sightings, ranges, std[_FITTED], counts, curvature)
+    squares = np.array([line.T.dot(solve(error, line)) for line, error in zip(terms, errors, strict=True)])
 
-    identity = np.eye(size)
-    information = scipy.linalg.lapack.dposv(belief.covariance, identity)[1]
-    trust: FloatArray = sightings.trust
-    is_fitted = seen[:, 0] & (sightings.trust == 1)
+    information, trust = solve(belief.covariance, _identity(size)), sightings.trust
+    is_fitted = [bool(near) and own == 1 for near, own in zip(counts[:, 0].tolist(), trust, strict=True)]
+    change = np.full(size + 1, -1.0)
     for _ in range(_MAX_WEIGHINGS):
-        total = (weight * trust @ squares.reshape(count, -1)).reshape(size + 1, -1)
+        total = np.dot([weight * each for each in trust], squares.reshape(count, -1)).reshape(size + 1, -1)
         system = information + total[:-1, :-1]
-        change = np.append(scipy.linalg.lapack.dposv(system, total[:-1, -1])[1], -1)
-        misfits = squares @ change @ change / _USUAL_MISFIT
-        former, trust = trust, sightings.trust * _trust(misfits, is_fitted) + _LEAST_TRUST
-        if (trust / former).min() > _SETTLED_TRUST:
+        change[:-1] = solve(system, total[-1, :-1])
+        misfits = (
+            squares.reshape(-1, size + 1).dot(change).reshape(count, -1).dot(change) / _USUAL_MISFIT
+        ).tolist()
+        former, trust = trust, _trust(sightings.trust, misfits, is_fitted)
+        if min(map(truediv, trust, former)) > _SETTLED_TRUST:
             break
-    fit = Fit(start[SHAPE], ground, across, seen, std, misfits)
     if curvature >= _ROUGH:
-        change[:HILL] = (start - belief.mean)[:HILL]
-    return belief.mean + change[:-1], scipy.linalg.lapack.dposv(system, identity)[1], fit
+        change[:HILL] = linear[:HILL]
+    fit = Fit(start[SHAPE], ground, across, seen, std, misfits)
+    return belief.mean + change[:-1], solve(system, _identity(size)), fit
 
 
-def _trust(misfits: FloatArray, is_fitted: NDArray[np.bool_]) -> FloatArray:
+def solve(positive: FloatArray, known: FloatArray) -> FloatArray:
+    """For a positive definite matrix. At these sizes numpy's own takes several times as long."""
+    solved: FloatArray = scipy.linalg.lapack.dposv(positive, known)[1]
+    return solved
+
+
+def _trust(own: list[float], misfits: list[float], is_fitted: list[bool]) -> list[float]:
     """From 0 to 1 for each line. It falls for a bad fit, and sooner where two other lines agree."""
-    second_best = max(sorted(misfits[is_fitted].tolist())[:2], default=0.0)
-    return np.maximum(misfits, 1) ** -1.5 / (1 + _OUTVOTED * np.maximum(misfits - second_best, 0)) ** 2
+    second_best = max(sorted(compress(misfits, is_fitted))[:2], default=0.0)
+    return [
+        _LEAST_TRUST + trust * max(misfit, 1) ** -1.5 / (1 + _OUTVOTED * max(misfit - second_best, 0)) ** 2
+        for trust, misfit in zip(own, misfits, strict=True)
+    ]
 
 
 def _error_covariance(
-    sightings: Sightings, ranges: FloatArray, std: FloatArray, seen: NDArray[np.bool_], curvature: float
+    sightings: Sightings, ranges: FloatArray, std: FloatArray, counts: FloatArray, curvature: float
 ) -> FloatArray:
-    """(lines, points, points). Unseen points are independent of all others."""
-    std = np.hypot(std, (_UNMODELLED + curvature) * ranges * ranges)
-    logs = np.log(np.hypot(1, ranges)) / _ALIKE_LOG_RANGE
-    alike = np.exp(-0.5 * np.square(logs[..., None] - logs[:, None]))
-    splay, shared = np.array([[_splay_rad(lane)] for lane in sightings.lanes]) * ranges * seen, std * seen
-    covariance = alike * shared[..., None] * shared[:, None] + splay[..., None] * splay[:, None]
-    covariance.reshape(len(std), -1)[:, :: std.shape[1] + 1] += np.square(_OWN_SHARE * std)
+    """(lines, points, points). A point whose `counts` is 0 is independent of all others."""
+    squared = np.square(ranges)
+    variance = np.square(std) + np.square((_UNMODELLED + curvature) * squared)
+    logs = np.log(1 + squared) / (math.sqrt(8) * _ALIKE_LOG_RANGE)
+    alike = np.exp(-np.square(logs[..., None] - logs[:, None]))
+    splay = np.array([[_splay_rad(lane)] for lane in sightings.lanes]) * ranges * counts
+    shared = np.sqrt(variance) * counts
+    covariance: FloatArray = alike * shared[..., None] * shared[:, None] + splay[..., None] * splay[:, None]
+    covariance.reshape(len(std), -1)[:, :: std.shape[1] + 1] += _OWN_SHARE**2 * variance
     return covariance
 
 

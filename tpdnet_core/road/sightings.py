@@ -6,11 +6,11 @@ the complex number x + iy.
 
 import cmath
 import math
+import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import groupby, pairwise
-from operator import itemgetter
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +30,8 @@ _HORIZONS = np.sinh(np.linspace(-0.8, 4.2, 40)) / 12
 """How far above two lines the horizon may be, as shares of their height in the picture."""
 _MAX_SPREAD = 0.3
 _STRAY_TRUST = 0.02
-_FIRST = itemgetter(0)
+_BETWEEN = np.array([1 - _SAMPLES, _SAMPLES])
+_RUN = re.compile(b"\x01+")
 _USUAL_STD_RAD, _USUAL_STD_HEIGHTS = 0.003, 0.02
 """The two parts of a line's error, where the detector does not estimate it."""
 
@@ -43,8 +44,7 @@ class GroundPlaces(NamedTuple):
     in_range: NDArray[np.bool_]
     ranges: FloatArray
     """Ahead of the camera."""
-    per_pitch: ComplexArray
-    """How far each place moves for a radian of pitch."""
+    from_camera: ComplexArray
 
 
 class Sightings:
@@ -65,41 +65,53 @@ class Sightings:
         is off in the same way frame after frame, so it counts for much less than its deviation says.
         """
         self.lanes, self._guess_stds = lanes, guess_stds
-        self.trust = np.array([_STRAY_TRUST if lane.track_id in strays else 1.0 for lane in lanes])
-        samples = np.zeros((len(lanes), 3, len(_SAMPLES)))
-        seen = np.array(list(map(_sample, lanes, samples)), bool)
-        rays = camera.rays(samples[:, :2].transpose(0, 2, 1))
-        self._depths = rays[..., 2]
-        rays = rays @ _unturned(mounting).T
-        self._profile, self._left = rays[..., 0] + 1j * rays[..., 2], rays[..., 1]
+        self.trust = [_STRAY_TRUST if lane.track_id in strays else 1.0 for lane in lanes]
+        stretches = [_seen_stretch(lane) for lane in lanes]
+        self.is_seen = [is_seen for _, _, is_seen in stretches]
+        """False for a line that is predicted or wholly hidden."""
+        pixels, std_px = np.empty((len(lanes), len(_SAMPLES), 2)), np.zeros((len(lanes), len(_SAMPLES)))
+        pixels[..., 1] = ys = np.array([stretch[:2] for stretch in stretches]).dot(_BETWEEN)
+        for index, (lane, rows) in enumerate(zip(lanes, ys, strict=True)):
+            pixels[index, :, 0] = np.interp(rows, lane.points[::-1, 1], lane.points[::-1, 0])
+            if lane.evidence is not None:
+                std_px[index] = np.interp(rows, lane.evidence.ys, lane.evidence.std_px)
+        rays = camera.rays(pixels)
+        self._std_rad = std_px * rays[..., 2] / camera.fx
+        turned = rays.reshape(-1, 3).dot(_unturned(mounting)).view(complex).reshape(pixels.shape)
+        self._profile, self._left = turned[..., 0], turned[..., 1]
+        """Of each ray: x + iz, and iy."""
         self._facing = cmath.exp(1j * (mounting.yaw_rad + yaw_rad))
         self._origin = complex(mounting.x_m, mounting.y_m) / mounting.height_m
-        self._std_rad = samples[:, 2] / camera.fx
-        self.seen = seen[:, None]
-        """(lines, 1). False for a line that is predicted or wholly hidden."""
 
     def ground(self, pitch_rad: float) -> GroundPlaces:
         """`pitch_rad` is added to the mounting's."""
         profile = self._profile * cmath.exp(-1j * pitch_rad)
-        in_range = -profile.imag * MAX_RANGE > np.abs(profile.real)
-        ahead = np.divide(profile.real + 1j * self._left, -profile.imag, where=in_range, out=in_range + 0j)
+        forward, down = profile.real, -profile.imag
+        in_range = down * MAX_RANGE > np.abs(forward)
+        ahead = np.divide(forward + self._left, down, where=in_range, out=np.zeros(down.shape, complex))
         turned = ahead * self._facing
-        return GroundPlaces(turned + self._origin, in_range, ahead.real, -self._facing - turned * ahead.real)
+        return GroundPlaces(turned + self._origin, in_range, ahead.real, turned)
+
+    def per_pitch(self, ground: GroundPlaces) -> ComplexArray:
+        """How far each place moves back for a radian of pitch."""
+        return self._facing + ground.from_camera * ground.ranges
 
     def std(self, ground: GroundPlaces) -> FloatArray:
         """(lines, points): how far to the side each place may be off."""
-        distances = np.hypot(1, np.abs(ground.places - self._origin))
-        flatness = np.hypot(1, np.abs(ground.places.imag[:, :1]) / 2)
+        distances = np.sqrt(1 + np.square(np.abs(ground.from_camera)))
+        flatness = np.sqrt(1 + np.square(ground.places.imag[:, :1] / 2))
         usual = flatness * (_USUAL_STD_HEIGHTS + _USUAL_STD_RAD * distances)
-        stated = self._std_rad * distances * self._depths
+        stated = self._std_rad * distances
         return np.where(stated > 0, stated * (1 + np.square(stated / (self._guess_stds * usual))), usual)
 
     def parallel_pitch_rad(self) -> float | None:
         """What to add to the mounting's pitch, by however much that is wrong. None without two lines."""
-        usable = self.seen & (self._profile.real > 0.05)
+        usable = np.array(self.is_seen)[:, None] & (self._profile.real > 0.05)
         lines = [
             (lane, np.array([profile[seen].imag, left[seen]]) / profile[seen].real)
-            for lane, seen, profile, left in zip(self.lanes, usable, self._profile, self._left, strict=True)
+            for lane, seen, profile, left in zip(
+                self.lanes, usable, self._profile, self._left.imag, strict=True
+            )
             if seen.sum() > 2
         ]
         found = [
@@ -141,29 +153,22 @@ def _parallel_pitch_rad(left: FloatArray, right: FloatArray) -> float | None:
 
 @lru_cache(maxsize=4)
 def _unturned(mounting: Mounting) -> FloatArray:
-    return replace(mounting, yaw_rad=0.0).rotation
+    """From optical rays to their x, z, 0 and y in the vehicle frame, but for the yaw."""
+    x, y, z = replace(mounting, yaw_rad=0.0).rotation
+    return np.column_stack([x, z, np.zeros(3), y])
 
 
-def _sample(lane: Lane, samples: FloatArray) -> bool:
-    """Fill in x, y and the standard deviation of x, which stays 0 where unknown. Returns whether it is seen.
+def _seen_stretch(lane: Lane) -> tuple[float, float, bool]:
+    """Its top and bottom rows, and whether any of it is seen.
 
     Of a line that comes into sight again beyond a vehicle, only the longest stretch in the picture is taken.
     """
-    xs, ys = lane.points[::-1].T
-    top, bottom, evidence, is_seen = float(ys[0]), float(ys[-1]), lane.evidence, not lane.predicted
-    if evidence is not None:
-        stretches = []
-        for in_sight, run in groupby(
-            zip((evidence.seen >= 0.5).tolist(), evidence.ys.tolist(), strict=True), _FIRST
-        ):
-            if in_sight:
-                rows = list(run)
-                first, last = max(rows[0][1], top), min(rows[-1][1], bottom)
-                stretches.append((last - first, first, last))
-        length, first, last = max(stretches, default=(0.0, top, bottom))
-        top, bottom, is_seen = (first, last, is_seen) if length > 0 else (top, bottom, False)
-    samples[1] = top + _SAMPLES * (bottom - top)
-    samples[0] = np.interp(samples[1], ys, xs)
-    if evidence is not None:
-        samples[2] = np.interp(samples[1], evidence.ys, evidence.std_px)
-    return is_seen
+    top, bottom = lane.points.item(-1, 1), lane.points.item(0, 1)
+    if lane.evidence is None:
+        return top, bottom, not lane.predicted
+    longest, row = (top, bottom, False), lane.evidence.ys.item
+    for run in _RUN.finditer((lane.evidence.seen >= 0.5).tobytes()):
+        first, last = max(row(run.start()), top), min(row(run.end() - 1), bottom)
+        if last - first > (longest[1] - longest[0]) * longest[2]:
+            longest = first, last, True
+    return *longest[:2], longest[2] and not lane.predicted

@@ -14,7 +14,8 @@ from tpdnet_core.road.sightings import ComplexArray
 
 KNOTS = np.array([0.0, 2.0, 4.0, 6.5, 9.5, 13.0, 18.0, 25.0, 36.0])
 """Distances along the curve."""
-_ALONG = 52 * np.linspace(0, 1, 36) ** 1.6
+_COUNT = 36
+_ALONG = 52 * np.linspace(0, 1, _COUNT) ** 1.6
 _STEPS = np.diff(_ALONG, prepend=0)
 _MAX_TURN_RAD = 2.0
 """The curve straightens out here, so that it never comes back."""
@@ -29,6 +30,9 @@ def knot_shares(along: FloatArray) -> FloatArray:
 _BENDS = knot_shares(_ALONG)
 _TURNS = np.c_[np.ones(len(_ALONG)), np.cumsum(knot_shares(_ALONG - _STEPS / 2) * _STEPS[:, None], axis=0)]
 _STEP_TURNS = (_TURNS + np.r_[_TURNS[:1], _TURNS[:-1]]) / 2
+_LINEAR = np.r_[_STEP_TURNS, _TURNS, np.c_[np.zeros(_COUNT), _BENDS]]
+"""From a shape to the direction of each step, the direction at its end, and the curvature there."""
+_UP_TO = np.tri(_COUNT)
 
 
 def direction_terms(along: float) -> FloatArray:
@@ -42,8 +46,8 @@ class Across(NamedTuple):
     left: FloatArray
     """The distance from the curve. Positive: to its left."""
     along: FloatArray
-    directions: ComplexArray
-    """Of the curve beside each place."""
+    unturn: ComplexArray
+    """Times this, a move at each place becomes one along the curve, plus i times one to its left."""
     per_shape: FloatArray
     """(..., 1 + knots): how far the curve moves to the left there, for each value of the shape."""
 
@@ -53,32 +57,28 @@ class Spine:
 
     def __init__(self, shape: FloatArray) -> None:
         """`shape` is the heading, followed by the curvatures."""
-        self._steps = _STEPS * _direction(_STEP_TURNS @ shape)
-        self._places, self._directions = self._steps.cumsum(), _direction(_TURNS @ shape)
-        self._curvatures = _BENDS @ shape[1:]
+        linear = _LINEAR.dot(shape)
+        directions = np.exp(1j * np.minimum(np.maximum(linear[: 2 * _COUNT], -_MAX_TURN_RAD), _MAX_TURN_RAD))
+        self._steps, self._directions = _STEPS * directions[:_COUNT], directions[_COUNT:]
+        self._places, self._curvatures = np.add.accumulate(self._steps), linear[2 * _COUNT :]
 
     def across(self, places: ComplexArray) -> Across:
         """Where places of any shape lie."""
-        gaps = places[..., None] - self._places
-        nearest = (gaps.real**2 + gaps.imag**2).argmin(axis=-1)
-        directions, curvatures = self._directions[nearest], self._curvatures[nearest]
-        local = (places - self._places[nearest]) * directions.conj()
-        beyond = local.real / np.maximum(1 - curvatures * local.imag, 0.3)
-        moves = ((self._steps[:, None] * _STEP_TURNS).cumsum(axis=0) * self._directions.conj()[:, None]).real
-        return Across(
-            left=local.imag - curvatures * local.real * beyond / 2,
-            along=_ALONG[nearest] + beyond,
-            directions=directions,
-            per_shape=moves[nearest] + local.real[..., None] * _TURNS[nearest],
-        )
+        own = self._places.view(float).reshape(-1, 2)
+        nearness = places.reshape(-1, 1).view(float).dot(own.T) - np.square(np.abs(self._places)) / 2
+        nearest = nearness.argmax(1).reshape(places.shape)
+        backwards, curvatures = self._directions.conj(), self._curvatures[nearest]
+        unturn = backwards[nearest]
+        local = (places - self._places[nearest]) * unturn
+        ahead, left = local.real, local.imag
+        beyond = ahead / np.maximum(1 - curvatures * left, 0.3)
+        moves = (backwards[:, None] * self._steps).real * _UP_TO
+        per_shape = moves.dot(_STEP_TURNS).take(nearest, 0) + ahead[..., None] * _TURNS.take(nearest, 0)
+        return Across(left - curvatures * ahead * beyond / 2, _ALONG[nearest] + beyond, unturn, per_shape)
 
-    def parallel(self, left: float | FloatArray, along: FloatArray) -> ComplexArray:
+    def parallel(self, left: float, along: FloatArray) -> ComplexArray:
         """The places that lie `left` of the curve, at these distances along it."""
         before = _ALONG[1:].searchsorted(along)
         beyond, directions = along - _ALONG[before], self._directions[before]
-        turn = 1j * self._curvatures[before] * beyond
-        return self._places[before] + directions * (beyond * np.exp(turn / 2) + 1j * left * np.exp(turn))
-
-
-def _direction(headings: FloatArray) -> ComplexArray:
-    return np.exp(1j * np.minimum(np.maximum(headings, -_MAX_TURN_RAD), _MAX_TURN_RAD))
+        half_turn = np.exp(0.5j * (self._curvatures[before] * beyond))
+        return self._places[before] + directions * half_turn * (beyond + 1j * left * half_turn)

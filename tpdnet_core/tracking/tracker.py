@@ -5,20 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import scipy
 
+from tpdnet_core.bundle import Bundle
 from tpdnet_core.geometry import left_to_right
 from tpdnet_core.lane import FloatArray, Lane
-from tpdnet_core.tracking.motion import SharedMotion, line_modes
+from tpdnet_core.tracking.matching import is_double, match
+from tpdnet_core.tracking.motion import LIFT, SharedMotion, line_modes
 from tpdnet_core.tracking.positions import LaneWidthMemory, near_slope, with_positions
 from tpdnet_core.tracking.votes import Votes
 
-_MATCH_DEPTHS = np.linspace(0, 1, 32) ** 1.5
-_GATE_HEIGHTS = 0.6
-"""How far sideways a line may be from its track, in camera heights. A car's lane is about 2.5."""
-_GATE_SHIFT = 0.015
-"""How far the whole picture may jump besides, as a share of its size."""
-_DOUBLE_HEIGHTS = 0.3
 _CONFIRM_S = 0.1
 _CONFIRM_IN_EGO_LANE_S = 0.4
 _MEMORY_S = 2.0
@@ -27,38 +22,23 @@ _HORIZON_S = 0.5
 
 @dataclass(eq=False)
 class _Track:
-    ys: FloatArray
-    """Rows, top first."""
-    xs: FloatArray
     detection: Lane
     """The latest one."""
+    points: FloatArray = field(init=False)
+    """Smoothed, nearest first, and also outside the image."""
     votes: Votes = field(default_factory=Votes)
-    modes: FloatArray = field(init=False)
     id: int = 0
     """0 until confirmed."""
     position: int = 0
     seen_s: float = 0.0
     unseen_s: float = 0.0
 
-    @property
-    def points(self) -> FloatArray:
-        return np.array([self.xs, self.ys]).T[::-1]
-
     def as_lane(self, points: FloatArray) -> Lane:
+        (kind, colour, double), last = self.votes.result, self.detection
+        confidence, predicted = last.confidence * (1 - self.unseen_s / _MEMORY_S / 2), self.unseen_s > 0
         return Lane(
-            points,
-            self.detection.confidence * (1 - self.unseen_s / _MEMORY_S / 2),
-            track_id=self.id,
-            position=self.position,
-            predicted=self.unseen_s > 0,
-            evidence=self.detection.evidence,
-            **self.votes.result(),
+            points, confidence, kind, self.id, self.position, predicted, colour, double, last.evidence
         )
-
-    @classmethod
-    def of(cls, lane: Lane) -> "_Track":
-        xs, ys = lane.points[lane.points[:, 1].argsort(kind="stable")].T.astype(float)
-        return cls(ys, xs, lane)
 
 
 class LaneTracker:
@@ -73,6 +53,8 @@ class LaneTracker:
     def reset(self) -> None:
         """Forget every line."""
         self._tracks: list[_Track] = []
+        self._lines, self._modes = Bundle.of([]), np.zeros((4, 0))
+        """Of the tracks, in their order."""
         self._motion = SharedMotion(self._smoothing_s)
         self._horizon_px = 0.0
         self._lane_width = LaneWidthMemory()
@@ -84,101 +66,112 @@ class LaneTracker:
 
         `detections` are left to right too. `centre_slope` is that of `with_positions`.
         """
+        self._lines.xs += self._motion.shift_px(self._modes, step_s, height - self._horizon_px)
         for track in self._tracks:
-            track.xs = track.xs + self._motion.shift_px(track.modes, step_s)
             track.unseen_s += step_s
-        lines = [_Track.of(lane) for lane in detections]
-        matches = self._match(lines, width, height)
-        if not matches and len(lines) > 1:  # another scene altogether
+        lines, matches, doubles = (
+            Bundle.of([lane.points for lane in detections]),
+            dict[int, int](),
+            set[int](),
+        )
+        if detections and self._tracks:
+            slopes, seen_s = self._modes[LIFT][self._lines.lasts], [track.seen_s for track in self._tracks]
+            matches, doubles = match(self._lines, slopes, seen_s, lines, width, height)
+        if not matches and len(detections) > 1:  # another scene altogether
             self.reset()
-        if lines:
+        if detections:
             # Lines end near the horizon, which is as well as the modes need to know it.
             gain = -math.expm1(-step_s / _HORIZON_S) if self._tracks else 1.0
-            self._horizon_px += gain * (min(line.ys[0] for line in lines) - self._horizon_px)
-        for line in lines:
-            line.modes = line_modes(line.xs, line.ys, self._horizon_px, height)
+            self._horizon_px += gain * (min(lines.tops.tolist()) - self._horizon_px)
+        modes = line_modes(lines, self._horizon_px, height)
+        seen = [
+            self._tracks[matches[i]] if i in matches else _Track(lane) for i, lane in enumerate(detections)
+        ]
+        for track, lane in zip(seen, detections, strict=True):
+            track.seen_s, track.unseen_s = track.seen_s + step_s * (track.unseen_s > 0), 0.0
+            track.detection = lane
+            track.votes.add(lane, step_s)
         if matches:
-            self._correct(matches, step_s, width)
+            self._correct(lines, modes, matches, seen, step_s, width)
         else:
             self._motion.coast(step_s)
-        track_of = {line: track for track, line in matches.items()}
-        unseen = [t for t in self._tracks if 0 < t.unseen_s <= min(3 * t.seen_s, _MEMORY_S)]
-        self._tracks = [track_of.get(line, line) for line in lines] + unseen
-        for track in self._tracks[: len(lines)]:
-            track.votes.add(track.detection, step_s)
+        self._keep(lines, modes, seen, doubles)
         self._confirm(width)
         lanes = self._lanes(width, centre_slope)
         self._lane_width.add(lanes, step_s)
         return lanes
 
-    def _match(self, lines: list[_Track], width: int, height: int) -> dict[_Track, _Track]:
-        """The line of each track that has one. Drops tracks that lose their line to another."""
-        tracks = self._tracks
-        if not lines or not tracks:
-            return {}
-        top = min(line.ys[0] for line in tracks + lines)
-        ys = top + (height - 1 - top) * _MATCH_DEPTHS
-        xs = np.array([np.interp(ys, line.ys, line.xs, left=np.nan, right=np.nan) for line in tracks + lines])
-        gaps = np.abs(xs[: len(tracks), None] - xs[len(tracks) :])
-        shared = np.isfinite(gaps)
-        slopes = np.abs([track.modes[-1, 3] for track in tracks])
-        gates = _GATE_HEIGHTS * (ys - top) + _GATE_SHIFT * (width + height * slopes[:, None, None])
-        distance = np.where(shared, gaps, 0).sum(axis=2) / np.maximum((gates * shared).sum(axis=2), 1e-9)
-        allowed = shared.any(axis=2) & (distance < 1)
-        # Of two tracks on one line, the older keeps it.
-        seniority = np.array([0.5 * min(track.seen_s, 2.0) for track in tracks])
-        rows, columns = scipy.optimize.linear_sum_assignment(
-            np.where(allowed, distance - 1 - seniority[:, None], 0)
-        )
-        matches = {tracks[i]: lines[j] for i, j in zip(rows, columns, strict=True) if allowed[i, j]}
-        doubles = (allowed & (distance < 0.5)).any(axis=1)
-        self._tracks = [t for t, double in zip(tracks, doubles, strict=True) if t in matches or not double]
-        return matches
+    def unsmoothed(self, lanes: Sequence[Lane]) -> list[Lane]:
+        """The last update's lanes, where they are seen with the points that were detected."""
+        tracks = {track.id: track for track in self._tracks}
+        return [
+            lane if lane.predicted else (track := tracks[lane.track_id]).as_lane(track.detection.points)
+            for lane in lanes
+        ]
 
-    def _correct(self, matches: dict[_Track, _Track], step_s: float, width: int) -> None:
-        """Pull seen tracks towards their lines, and move unseen ones along with them."""
-        errors = {}
-        for track, line in matches.items():
-            # Rows that the track lacks take the error at its nearest end, which leaves no kink.
-            ys = np.minimum(np.maximum(line.ys, track.ys[0]), track.ys[-1])
-            errors[track] = np.interp(ys, line.ys, line.xs) - np.interp(ys, track.ys, track.xs)
-            track.xs, track.ys, track.modes = line.xs - errors[track], line.ys, line.modes
-            track.seen_s, track.unseen_s, track.detection = track.seen_s + step_s, 0.0, line.detection
-        shared, gain = self._motion.correct([(t.modes, e) for t, e in errors.items()], step_s, width)
-        for track in self._tracks:
-            moved = track.modes @ shared
-            track.xs = track.xs + gain * moved
-            if track in errors:
-                # While a track is young, it is the mean of its detections.
-                track.xs += max(gain, step_s / (track.seen_s + step_s)) * (errors[track] - moved)
+    def _correct(
+        self,
+        lines: Bundle,
+        modes: FloatArray,
+        matches: dict[int, int],
+        seen: list[_Track],
+        step_s: float,
+        width: int,
+    ) -> None:
+        """Pull `lines` back towards their tracks, and move all tracks along with them."""
+        former, sources = self._lines, np.array([matches.get(i, -1) for i in range(len(seen))])[lines.owners]
+        known, sources = (sources >= 0).astype(float), np.maximum(sources, 0)
+        # Rows that a track lacks take the error at its nearest end, which leaves no kink.
+        ys = former.clamped(lines.ys, sources)
+        errors = (lines.xs_within(ys, lines.owners) - former.xs_within(ys, sources)) * known
+        shared, gain = self._motion.correct(lines, modes, errors, known, step_s, width)
+        # While a track is young, it is the mean of its detections.
+        own_gains = np.array([max(gain, step_s / (track.seen_s + step_s)) for track in seen])[lines.owners]
+        lines.xs += (own_gains - 1) * errors + (gain - own_gains) * shared.dot(modes) * known
+        former.xs += (gain * shared).dot(self._modes)
+
+    def _keep(self, lines: Bundle, modes: FloatArray, seen: list[_Track], doubles: set[int]) -> None:
+        """Go on with the tracks that are `seen`, and with those that may come back."""
+        former, unseen = (
+            self._lines,
+            {
+                track: part
+                for index, (track, part) in enumerate(zip(self._tracks, self._lines.parts, strict=True))
+                if 0 < track.unseen_s <= min(3 * track.seen_s, _MEMORY_S) and index not in doubles
+            },
+        )
+        if parts := unseen.values():
+            xs = np.concatenate([lines.xs, *(former.xs[part] for part in parts)])
+            ys = np.concatenate([lines.ys, *(former.ys[part] for part in parts)])
+            modes = np.concatenate([modes, *(self._modes[:, part] for part in parts)], axis=1)
+            lines = Bundle(xs, ys, [*lines.counts, *(part.stop - part.start for part in parts)])
+        self._tracks, self._lines, self._modes = [*seen, *unseen], lines, modes
+        points = np.array([lines.xs, lines.ys]).T
+        for track, part in zip(self._tracks, lines.parts, strict=True):
+            track.points = points[part][::-1]
 
     def _confirm(self, width: int) -> None:
         """Give ids to lines that have lasted; at once where no line has one."""
         from_scratch = not any(track.id for track in self._tracks)
-        ego = [track for track in self._tracks if abs(track.position) == 1]
         for track in self._tracks:
             if track.id or track.unseen_s or not (from_scratch or track.seen_s >= _CONFIRM_S - 1e-6):
                 continue
-            if any(t.id and not t.unseen_s and self._is_double(track, t, width) for t in self._tracks):
+            given = (other for other in self._tracks if other.id and not other.unseen_s)
+            if any(is_double(track.points, other.points, self._horizon_px, width) for other in given):
                 continue
-            slope = near_slope(track.points)
+            slope, ego = near_slope(track.points), (t for t in self._tracks if abs(t.position) == 1)
             displaces = any(t.position * slope > 0 and abs(slope) < abs(near_slope(t.points)) for t in ego)
             if not displaces or track.seen_s >= _CONFIRM_IN_EGO_LANE_S - 1e-6:
                 self._last_id += 1
                 track.id = self._last_id
 
-    def _is_double(self, track: _Track, other: _Track, width: int) -> bool:
-        """Whether `track` runs on the same paint as `other` in every row that they share, unlike a fork."""
-        gaps = np.abs(track.xs - np.interp(track.ys, other.ys, other.xs, left=np.nan, right=np.nan))
-        apart = gaps > _DOUBLE_HEIGHTS * (track.ys - self._horizon_px) + _GATE_SHIFT * width
-        return bool(np.isfinite(gaps).any() and not apart.any())
-
     def _lanes(self, width: int, centre_slope: float) -> list[Lane]:
-        lanes = []
-        for track in self._tracks:
-            points = track.points[np.abs(track.xs[::-1] - (width - 1) / 2) <= width / 2]
-            if track.id and len(points) > 1 and track.unseen_s <= min(self._max_gap_s, track.seen_s) + 1e-6:
-                lanes.append(track.as_lane(points))
+        lanes, inside = [], np.abs(self._lines.xs - (width - 1) / 2) <= width / 2
+        for track, part in zip(self._tracks, self._lines.parts, strict=True):
+            if track.id and track.unseen_s <= min(self._max_gap_s, track.seen_s) + 1e-6:
+                points = track.points.compress(inside[part][::-1], axis=0)
+                if len(points) > 1:
+                    lanes.append(track.as_lane(points))
         if any(lane.predicted for lane in lanes):  # the seen ones are in the detections' order
             lanes = left_to_right(lanes)
         lanes = with_positions(lanes, centre_slope, self._lane_width.heights)

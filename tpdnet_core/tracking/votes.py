@@ -6,26 +6,41 @@ from typing import Any
 
 from tpdnet_core.lane import Lane, LaneColour, LaneType
 
+Kind = tuple[LaneType, LaneColour, bool | None]
+"""The `type`, `colour` and `double` of a Lane."""
 _MEMORY_S = 0.7
-_UNKNOWN = {"type": LaneType.UNKNOWN, "colour": LaneColour.UNKNOWN, "double": None}
+_UNKNOWN: Kind = (LaneType.UNKNOWN, LaneColour.UNKNOWN, None)
 
 
 class Votes:
     """A detection that does not know a property has no vote on it."""
 
     def __init__(self) -> None:
-        self._counts: dict[str, dict[Any, float]] = defaultdict(dict)
+        self.result = _UNKNOWN
+        self._counts: dict[Kind, float] = {}
 
     def add(self, lane: Lane, step_s: float) -> None:
-        cast: dict[str, Any] = {"is_edge": lane.type == LaneType.EDGE}
-        if not cast["is_edge"]:
-            cast |= {name: value for name in _UNKNOWN if (value := getattr(lane, name)) is not _UNKNOWN[name]}
-        kept = math.exp(-step_s / _MEMORY_S)
-        for name, value in cast.items():
-            counts = self._counts[name] = {other: n * kept for other, n in self._counts[name].items()}
-            counts[value] = counts.get(value, 0.0) + lane.confidence
+        counts, kind, kept = (
+            self._counts,
+            (lane.type, lane.colour, lane.double),
+            math.exp(-step_s / _MEMORY_S),
+        )
+        for other in counts:
+            counts[other] *= kept
+        counts[kind] = counts.get(kind, 0.0) + lane.confidence
+        if kind != self.result:  # A vote for the winner changes nothing.
+            self.result = self._winner()
 
-    def result(self) -> dict[str, Any]:
-        """The `type`, `colour` and `double` of a Lane."""
-        winners = {name: max(counts, key=counts.__getitem__) for name, counts in self._counts.items()}
-        return _UNKNOWN | ({"type": LaneType.EDGE} if winners.pop("is_edge", False) else winners)
+    def _winner(self) -> Kind:
+        paint = {kind: count for kind, count in self._counts.items() if kind[0] != LaneType.EDGE}
+        if not paint or 2 * sum(paint.values()) < sum(self._counts.values()):
+            return LaneType.EDGE, LaneColour.UNKNOWN, None
+        return _most(paint, 0), _most(paint, 1), _most(paint, 2)
+
+
+def _most(counts: dict[Kind, float], index: int) -> Any:
+    totals = defaultdict[Any, float](float)
+    for kind, count in counts.items():
+        if kind[index] != _UNKNOWN[index]:
+            totals[kind[index]] += count
+    return max(totals, key=totals.__getitem__, default=_UNKNOWN[index])
