@@ -11,13 +11,14 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray, Lane
 from tpdnet_core.road.belief import Belief
 from tpdnet_core.road.camera import Camera
-from tpdnet_core.road.ego_bounds import EgoBounds, Widths
+from tpdnet_core.road.ego_bounds import EgoBounds
 from tpdnet_core.road.ego_lane import EgoStretch, ego_lane
 from tpdnet_core.road.following import MAX_PITCH_STD_RAD, Follower
 from tpdnet_core.road.ground_lanes import ground_lanes
 from tpdnet_core.road.mounting import Mounting
 from tpdnet_core.road.odometry import Motion
 from tpdnet_core.road.odometry_check import OdometryCheck
+from tpdnet_core.road.pairing import Widths
 from tpdnet_core.road.prediction import Predictor
 from tpdnet_core.road.result import EgoLane, GroundLane, Road, Side
 from tpdnet_core.road.self_calibration import SelfCalibration

@@ -14,7 +14,7 @@ _NEWS_S = 0.1
 """A line's errors are alike from frame to frame. Only after this long is a frame news in full."""
 _MAX_MISFIT = 6.0
 """A line that fits this many times worse than usual bounds no lane."""
-_GUESS_STD = 0.3
+_GUESS_STD = 0.085
 """In camera heights, at the surest point of a line."""
 _MISFIT_S, _SHAPE_MEMORY_S = 0.5, 0.5
 
@@ -26,7 +26,7 @@ class Follower:
         self.usable: list[int] = []
         """The indices of this frame's lines that are seen, and that run along the road."""
         self.guesses: set[int] = set()
-        """Those of them that are too unsure to contradict anything."""
+        """Those of them that are unsure all along, as a line is that the detector sees in a seam."""
         self.followed_s = 0.0
         """Since the shape was last sought anew or lost."""
         self._blind_s, self._misfit_s = math.inf, 0.0

@@ -1,0 +1,64 @@
+"""Which lines would bound the ego lane by one frame alone. Lengths are in camera heights."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tpdnet_core.lane import Lane, LaneType
+from tpdnet_core.road.result import Side
+
+SIDES = (Side.LEFT, Side.RIGHT)
+_EDGE_WIDTH_SHARE = 0.9
+"""Of the widest lane. Further from the line, an edge has parked cars or another lane before it."""
+
+
+class Widths(NamedTuple):
+    """Of a plausible lane."""
+
+    least: float
+    most: float
+    stated: float
+    """0: none."""
+    height_m: float
+    """The unit, for reasons."""
+
+
+def nearest_pair(
+    lanes: Sequence[Lane], lefts: dict[int, float], widths: Widths
+) -> tuple[dict[Side, int], str]:
+    """The lines that bound the lane by this frame alone, or one painted line and why it has no partner."""
+    outward = sorted(lefts, key=lambda index: abs(lefts[index]))
+    on_left, on_right = [i for i in outward if lefts[i] > 0], [i for i in outward if lefts[i] <= 0]
+    reason, skipped = "", 0
+    while on_left and on_right and lefts[on_left[0]] - lefts[on_right[0]] < widths.least:  # as rails are
+        reason, skipped = implausible(lefts[on_left.pop(0)] - lefts[on_right.pop(0)], widths), skipped + 2
+    nearest = {side: lines[0] for side, lines in zip(SIDES, (on_left, on_right), strict=True) if lines}
+    painted = {side: index for side, index in nearest.items() if lanes[index].type != LaneType.EDGE}
+    if nearest and not painted:
+        return {}, reason or "no painted line: only the road's edges are seen"
+    if len(nearest) < 2:
+        missing = " or ".join(side.name.lower() for side in SIDES if side not in nearest)
+        return {} if skipped else painted, reason or f"no line on the {missing}"
+    left, right = nearest.values()
+    ranks = [lanes[index].position - (lanes[index].position > 0) for index in (left, right)]
+    if len(painted) < 2:
+        widths = widths._replace(most=_EDGE_WIDTH_SHARE * widths.most)
+    reason = implausible(lefts[left] - lefts[right], widths)
+    if not reason and len(painted) == 2 and ranks[1] - ranks[0] > 1 + skipped:
+        reason = "a line is missed between the nearest two"
+    if reason:
+        return dict([min(painted.items(), key=lambda each: abs(lefts[each[1]]))]), reason
+    return nearest, ""
+
+
+def implausible(width: float, widths: Widths) -> str:
+    if width > widths.most:
+        return (
+            f"the nearest lines are {width * widths.height_m:.1f} m apart, too far for max_lane_width_m: "
+            "a line between them is missed, or the camera's height is wrong"
+        )
+    if width < widths.least:
+        return (
+            f"the nearest lines are only {width * widths.height_m:.2f} m apart, too close for "
+            "vehicle_width_m: they are no lane, or the camera's height is wrong"
+        )
+    return ""
