@@ -18,6 +18,7 @@ from tpdnet_core.media.bag.reader import message_types
 from tpdnet_core.messages.builder import DEFINITIONS, MessageBuilder
 from tpdnet_core.parallel import on_all_cores
 from tpdnet_core.road.odometry import Motion
+from tpdnet_core.road.result import EgoState
 from tpdnet_core.synthetic.drive import Drive
 from tpdnet_core.synthetic.drive_trials import FIRST_UNTUNED_SEED, trial_drive, trial_kind
 from tpdnet_core.synthetic.view import Pose
@@ -104,7 +105,10 @@ def try_road(drive: Drive, detect: Detector, odometry: bool, drift_m_per_s: floa
 
 
 def _drift(car: Car, speed_m_per_s: float) -> float:
-    """How long the flag has stood, on the right side, when the wheel reaches the line."""
+    """How long ago the flag was raised, on the right side, when the wheel reaches the line.
+
+    A valid frame without the flag takes it back. A withheld one does not: it tells the driver to take over.
+    """
     flagged_s, step_s = math.inf, 1 / car.drive.fps
     while car.time_s < DRIFT_AFTER_S:
         car.step()
@@ -115,8 +119,11 @@ def _drift(car: Car, speed_m_per_s: float) -> float:
         wanted_rad = car.pose.heading_rad + (math.asin(speed_m_per_s / car.speed) - car.pose.heading_rad) / 3
         curvature, time_s = (wanted_rad - straight_on) / (car.speed * step_s), car.time_s
         car.curvature = min(max(curvature, -1 / TURNING_RADIUS_M), 1 / TURNING_RADIUS_M)
-        is_flagged = car.step(steers=False).departure == -math.copysign(1, speed_m_per_s)
-        flagged_s = min(flagged_s, time_s) if is_flagged else math.inf
+        control = car.step(steers=False)
+        if control.departure == -math.copysign(1, speed_m_per_s):
+            flagged_s = min(flagged_s, time_s)
+        elif control.state != EgoState.WITHHELD:
+            flagged_s = math.inf
         if car.room_m <= 0:
             return time_s + car.room_m / abs(speed_m_per_s) - flagged_s
 

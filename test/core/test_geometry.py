@@ -3,7 +3,7 @@ import pytest
 
 from tpdnet_core import Lane
 from tpdnet_core.files import atomic_path
-from tpdnet_core.geometry import left_to_right, xs_at
+from tpdnet_core.geometry import every_xs_at, left_to_right, xs_at
 
 
 def test_a_lane_has_no_x_beyond_its_ends():
@@ -27,3 +27,14 @@ def test_an_interrupted_write_leaves_the_earlier_file_and_nothing_else(tmp_path)
         scratch.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_all_lanes_at_once_give_what_each_gives_alone(seed):
+    rng = np.random.default_rng(seed)
+    lanes = [
+        Lane(rng.uniform(-200, 4000, (count, 2))) for count in rng.choice([0, 1, 2, 3, 40], rng.integers(8))
+    ]
+    ys = np.concatenate([rng.uniform(-300, 4100, 50), *(lane.points[:2, 1] for lane in lanes)])
+    expected = np.reshape([xs_at(lane.points, ys) for lane in lanes], (-1, len(ys)))
+    np.testing.assert_allclose(every_xs_at(lanes, ys), expected, atol=1e-2)

@@ -75,3 +75,13 @@ def drive():
     rendered = Drive(frames=6, width=640, height=360, lane_change=False)
     rendered.images = [frame.image for frame in rendered]
     return rendered
+
+
+@pytest.fixture
+def mounting_file(tmp_path):
+    """The drive's mounting, as `tpdnet calibrate` writes it."""
+    path = tmp_path / "my mounting.yaml"
+    path.write_text(
+        "/**:\n  ros__parameters: {camera_height_m: 1.45, camera_pitch_deg: 3.0, camera_x_m: 1.5}\n"
+    )
+    return path

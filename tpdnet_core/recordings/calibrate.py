@@ -26,7 +26,7 @@ LEAST_FRAMES, LEAST_DRIVEN_S = 15, 1.0
 MAX_PITCH_STD_DEG, MAX_YAW_STD_DEG, MAX_HEIGHT_STD_SHARE = 0.5, 0.5, 0.05
 _BLOCK_S = 1.0
 """Frames further apart than this have errors of their own."""
-_LEAST_STD_DEG, _LEAST_STD_SHARE = 0.1, 0.01
+_LEAST_STD_DEG, _LEAST_STD_SHARE = 0.12, 0.01
 _GUESS_STDS = 1.0
 """With a whole drive to choose from, only what the detector is sure of needs to count."""
 
@@ -77,9 +77,9 @@ def calibrate(source: StoredFrames, detector: Detector, setup: Setup) -> Calibra
 
     Raises TpdnetError where the footage cannot tell the pitch or the height.
     """
-    playback = Playback(source, detector, setup)
+    settings = replace(setup.pipeline, smoothing_s=0.0)
+    playback = Playback(source, detector, replace(setup, pipeline=settings))
     sights, stated = _sights(playback, source)
-    settings = setup.pipeline
     with about(source.path):
         # The first pass finds the mounting roughly, and the second measures what is left of its error.
         rough = _measure(sights, settings, None if settings.lane_width_m else stated)[0]

@@ -14,7 +14,7 @@ _NEWS_S = 0.1
 """A line's errors are alike from frame to frame. Only after this long is a frame news in full."""
 _MAX_MISFIT = 6.0
 """A line that fits this many times worse than usual bounds no lane."""
-_GUESS_STD = 0.085
+_GUESS_STD = 0.13
 """In camera heights, at the surest point of a line."""
 _MISFIT_S, _SHAPE_MEMORY_S = 0.5, 0.5
 
@@ -43,7 +43,7 @@ class Follower:
         self.usable = [index for index in seen if fit and fit.misfits[index] < _MAX_MISFIT]
         if len(seen) > 1 and not self.usable:  # Then it is the belief that is wrong, and not every line.
             belief.loosen()
-        best_stds = np.minimum.reduce(fit.std, 1).tolist() if fit else []
+        best_stds = np.minimum.reduce(np.where(fit.seen, fit.std, np.inf), 1).tolist() if fit else []
         self.guesses = {index for index in self.usable if best_stds[index] > _GUESS_STD}
         self._blind_s = 0.0 if self.usable else self._blind_s + step_s
         self._misfit_s = self._misfit_s + step_s if len(self.usable) < min(len(seen), 2) else 0.0

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from operator import and_, attrgetter
+from operator import and_
 
 import numpy as np
 
@@ -20,7 +20,6 @@ _NEAR = 2.0
 """A cubic's errors count in inverse proportion to their distance plus this."""
 _LIKE_SHAPE = np.eye(3, 4) * (0.1, 0.1, 1.0, 0.0)
 """How much a cubic's terms hold to the shape at the vehicle, which settles those of a short line."""
-_FROM_LANE = attrgetter("confidence", "type", "track_id", "position", "predicted", "colour", "double")
 
 
 def ground_lanes(
@@ -55,14 +54,20 @@ def ground_lanes(
             offset_std_m = _std_m(belief.covariance.item(LINES + index, LINES + index), height_m)
         lines[index] = GroundLane(
             points[index].compress(kept[index], 0),
-            *_FROM_LANE(lane),
-            cubics[index],
-            offset_std_m,
-            near_m,
-            near_std_m,
-            far_m,
-            far_std_m,
-            ages_s[index],
+            confidence=lane.confidence,
+            type=lane.type,
+            track_id=lane.track_id,
+            position=lane.position,
+            predicted=lane.predicted,
+            colour=lane.colour,
+            double=lane.double,
+            cubic=cubics[index],
+            offset_std_m=offset_std_m,
+            near_m=near_m,
+            near_std_m=near_std_m,
+            far_m=far_m,
+            far_std_m=far_std_m,
+            age_s=ages_s[index],
         )
     return lines
 

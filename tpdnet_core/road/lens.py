@@ -23,25 +23,29 @@ class Lens:
         """(..., 3) rays in the optical frame to (..., 2) normalised points; NaN outside the lens's field."""
         if self._is_ideal:
             return rays[..., :2] / np.where(rays[..., 2:] > 0, rays[..., 2:], np.nan)
-        sideways = np.maximum(np.hypot(rays[..., 0], rays[..., 1]), 1e-30)
+        aside = rays[..., 0] + 1j * rays[..., 1]
+        sideways = np.maximum(np.abs(aside), 1e-30)
         angle = np.arctan2(sideways, rays[..., 2])
         angle = np.where(angle <= self._table[0][-1], angle, np.nan)
-        direction = rays[..., :2] / sideways[..., None]
-        return direction * self._radius(angle)[..., None] + self._tangential(direction, angle)
+        direction = aside * (1 / sideways)
+        points = direction * self._radius(angle) + self._tangential(direction * np.tan(angle))
+        return np.stack([points.real, points.imag], axis=-1)
 
     def undistort(self, points: FloatArray) -> FloatArray:
         """(..., 2) normalised points to (..., 3) unit rays; NaN where the model has no inverse."""
+        rays, seen = np.empty((*points.shape[:-1], 3)), points[..., 0] + 1j * points[..., 1]
         if self._is_ideal:
-            rays = np.empty((*points.shape[:-1], 3))
-            rays[..., 2] = depths = 1 / np.sqrt(1 + np.square(points[..., 0]) + np.square(points[..., 1]))
-            rays[..., :2] = points * depths[..., None]
-            return rays
-        direction, angle = self._invert_radial(points)
-        if not self.fisheye and any(self._padded[2:4]):
-            for _ in range(_TANGENTIAL_STEPS):
-                direction, angle = self._invert_radial(points - self._tangential(direction, angle))
-        angle = angle[..., None]
-        return np.concatenate([direction * np.sin(angle), np.cos(angle)], axis=-1)
+            rays[..., 2] = 1 / np.sqrt(1 + np.square(np.abs(seen)))
+            aside = seen * rays[..., 2]
+        else:
+            (angles, radii, stretches), radial = self._table, seen
+            for _ in range(_TANGENTIAL_STEPS if self._decentring else 0):
+                radial = seen - self._tangential(radial * np.interp(np.abs(radial), radii, stretches))
+            radius = np.maximum(np.abs(radial), 1e-30)
+            angle = np.interp(radius, radii, angles, right=np.nan)
+            aside, rays[..., 2] = radial * (np.sin(angle) / radius), np.cos(angle)
+        rays[..., 0], rays[..., 1] = aside.real, aside.imag
+        return rays
 
     @property
     def _is_ideal(self) -> bool:
@@ -52,13 +56,20 @@ class Lens:
         return (*self.coefficients, *[0.0] * 8)[:8]
 
     @cached_property
-    def _table(self) -> tuple[FloatArray, FloatArray]:
-        """Angles off the axis and their radii, as far as the radius grows: beyond, polynomials fold back."""
+    def _decentring(self) -> complex:
+        return 0j if self.fisheye else complex(self._padded[3], self._padded[2])
+
+    @cached_property
+    def _table(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Angles off the axis, their radii, and the ideal radii over those.
+
+        It ends where the radius stops growing: beyond, polynomials fold back.
+        """
         angles = np.linspace(0, np.radians(120 if self.fisheye else 85), _TABLE_SIZE)
         radii = self._radius(angles)
         folds = np.flatnonzero(~(np.diff(radii) > 0))
         end = folds[0] + 1 if len(folds) else _TABLE_SIZE
-        return angles[:end], radii[:end]
+        return angles[:end], radii[:end], np.r_[1, np.tan(angles[1:end]) / radii[1:end]]
 
     def _radius(self, angle: FloatArray) -> FloatArray:
         if self.fisheye:
@@ -70,16 +81,6 @@ class Lens:
         s = radius * radius
         return radius * (1 + s * (k1 + s * (k2 + s * k3))) / (1 + s * (k4 + s * (k5 + s * k6)))
 
-    def _tangential(self, direction: FloatArray, angle: FloatArray) -> FloatArray | float:
-        if self.fisheye:
-            return 0.0
-        decentring = np.array([self._padded[3], self._padded[2]])
-        return np.tan(angle)[..., None] ** 2 * (
-            decentring + 2 * direction * (direction @ decentring)[..., None]
-        )
-
-    def _invert_radial(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
-        radius = np.maximum(np.hypot(points[..., 0], points[..., 1]), 1e-30)
-        angles, radii = self._table
-        angle = np.interp(radius, radii, angles, right=np.nan)
-        return points / radius[..., None], np.asarray(angle)
+    def _tangential(self, ideal: np.ndarray) -> np.ndarray:
+        """The shift of points x + iy of a lens without distortion."""
+        return ideal * (2 * self._decentring * ideal.conj() + self._decentring.conjugate() * ideal)

@@ -53,8 +53,9 @@ class LaneTracker:
     def reset(self) -> None:
         """Forget every line."""
         self._tracks: list[_Track] = []
-        self._lines, self._modes = Bundle.of([]), np.zeros((4, 0))
+        self._lines = Bundle.of([])
         """Of the tracks, in their order."""
+        self._modes: FloatArray = np.zeros((4, 0))
         self._motion = SharedMotion(self._smoothing_s)
         self._horizon_px = 0.0
         self._lane_width = LaneWidthMemory()

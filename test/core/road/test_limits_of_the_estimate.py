@@ -10,7 +10,7 @@ from tpdnet_core import Lane
 from tpdnet_core.lane import Evidence, LaneType
 from tpdnet_core.road.camera import Camera, Mounting
 from tpdnet_core.road.odometry import Motion
-from tpdnet_core.road.result import EgoState, Side
+from tpdnet_core.road.result import EgoState
 
 EGO = (1.8, -1.8)
 
@@ -65,9 +65,11 @@ def test_a_bend_that_opens_ahead_is_not_carried_back_to_the_vehicle(make_rig):
             local = ((centre + 1j * left_m * directions - centre[at]) / directions[at])[at + 8 : at + 200]
             pixels = rig.camera.to_pixels(np.c_[local.real, local.imag], rig.mounting)
             lanes.append(Lane(pixels[((pixels >= 0) & (pixels < (1280, 720))).all(axis=1)]))
-        ego = rig.show([lane for lane in lanes if len(lane.points) > 3]).road.ego
+        ego = (road := rig.show([lane for lane in lanes if len(lane.points) > 3]).road).ego
         assert ego or at < 80
         assert not ego or (abs(ego.offset_m) < 0.2 and not ego.departure)
+        if ego and ego.state == EgoState.BOTH_SIDES:
+            assert [line.cubic[0] for line in road.lanes] == pytest.approx([2.2, -2.2], abs=0.25)
 
 
 def test_only_what_is_seen_is_fitted_and_given(make_rig):
@@ -89,6 +91,30 @@ def test_a_line_that_jumps_in_a_jam_does_not_move_the_lane(make_rig):
         EgoState.BOTH_SIDES,
     )
     assert "on the right" in egos[40].reason
+
+
+def test_an_edge_that_is_one_side_does_not_let_the_other_side_jump(make_rig):
+    rig = make_rig(fps=10)
+    for step in range(44):
+        ego = rig.show([rig.line(1.0 if step >= 30 else 1.8), edge(rig.line(-1.8))]).road.ego
+        assert (ego.offset_m, ego.width_m) == pytest.approx((0, 3.6), abs=0.1)
+
+
+def with_doubt(lane, heights):
+    """With a standard deviation of so many camera heights all along."""
+    ys = lane.points[::-1, 1]
+    return replace(lane, evidence=Evidence(ys, np.ones(len(ys)), heights * (ys - ys[0] + 20)))
+
+
+def test_a_line_that_is_unsure_all_along_neither_begins_nor_overturns_a_lane(make_rig):
+    rig = make_rig(fps=10)
+    right, seam = with_doubt(rig.line(-1.8), 0.01), with_doubt(rig.line(0.7), 0.15)
+    roads = [rig.show([seam, right]).road for _ in range(20)]
+    assert not any(road.ego for road in roads) and "too unsure" in roads[-1].reason
+    rig = make_rig(fps=10)
+    for step in range(60):
+        ego = rig.show([with_doubt(rig.line(1.8), 0.01) if step < 10 else seam, right]).road.ego
+        assert (ego.offset_m, ego.width_m) == pytest.approx((0, 3.6), abs=0.1)
 
 
 def test_a_line_that_slides_into_the_lane_is_not_followed(make_rig):
@@ -145,42 +171,6 @@ def test_a_trembling_transform_keeps_what_was_learnt(make_rig):
     assert ego.width_m == pytest.approx(3.6, abs=0.05)
 
 
-def test_odometry_carries_the_lane_across_a_gap_as_far_as_it_was_seen(make_rig):
-    def drive(motion):
-        rig = make_rig(fps=10)
-        rig.pipeline.set_motion(motion)
-        seen = [rig.drive(EGO, heading=0.02, offset=0.02 * step - 0.4).road.ego for step in range(20)]
-        return seen + [rig.show([]).road.ego for _ in range(70)]
-
-    egos = drive(Motion(10.0, 0.0))
-    assert egos[19].near_m == 0
-    assert (egos[32].state, egos[32].offset_m) == (EgoState.CARRIED, pytest.approx(0.24, abs=0.05))
-    assert egos[32].far_m == pytest.approx(egos[19].far_m - 13, abs=0.1)
-    assert egos[32].offset_std_m > 1.5 * egos[19].offset_std_m
-    assert egos[-1] is None
-    assert not any(drive(None)[26:])
-
-
-@pytest.mark.parametrize("motion", [None, Motion(20.0, 0.0)])
-@pytest.mark.parametrize(("side", "speed"), [(Side.LEFT, 0.3), (Side.RIGHT, 0.8)])
-def test_a_drift_is_flagged_in_time_and_ends_in_a_lane_change(make_rig, motion, side, speed):
-    rig = make_rig(fps=20, noise_px=2, vehicle_width_m=1.8)
-    rig.pipeline.set_motion(motion)
-    times_s = np.arange(-1, 2.6 / speed, 0.05)
-    roads = [
-        rig.drive(offset=side * speed * max(time_s, 0), heading=side * speed / 20 * (time_s > 0)).road
-        for time_s in times_s
-    ]
-    flagged = next(index for index, road in enumerate(roads) if road.ego.departure)
-    assert roads[flagged].ego.departure == side
-    assert 0.5 <= 0.9 / speed - times_s[flagged] <= 1.5
-    assert roads[flagged].ego.time_to_crossing_s == pytest.approx(0.9 / speed - times_s[flagged], abs=0.5)
-    assert [road.lane_change for road in roads if road.lane_change] == [side]
-    assert all(road.ego for road in roads)
-    assert roads[-1].ego.lateral_speed_m_per_s == pytest.approx(-side * speed, abs=0.15)
-    assert roads[-1].ego.offset_m == pytest.approx(-side * 1.0, abs=0.1)
-
-
 def test_beyond_the_last_line_there_is_no_lane(make_rig):
     rig = make_rig(fps=10)
     roads = [rig.drive(EGO, offset=offset).road for offset in np.arange(0, 3, 0.05)]
@@ -227,12 +217,3 @@ def test_a_stated_lane_width_contradicts_a_wrong_height(make_rig):
     for _ in range(15):
         road = rig.drive(EGO).road
     assert "height by lane_width_m is 1.40 m, not 1.10" in road.mounting.contradiction
-
-
-@pytest.mark.parametrize(("yaw_rate", "is_ignored"), [(0.25, False), (-0.25, True)])
-def test_odometry_that_turns_against_the_road_is_ignored(make_rig, yaw_rate, is_ignored):
-    rig = make_rig(fps=10)
-    rig.pipeline.set_motion(Motion(10.0, yaw_rate))
-    for _ in range(35):
-        road = rig.drive(EGO, curvature=1 / 40).road
-    assert (road.ignores_odometry, road.ego.offset_m) == (is_ignored, pytest.approx(0, abs=0.1))

@@ -25,6 +25,14 @@ def test_a_lane_change_keeps_ids_and_shifts_positions_once(make_rig, fps, calibr
     assert changes == [{-2: 1, -1: 2, 1: 3}, {-1: 1, 1: 2, 2: 3}]
 
 
+def test_false_lines_cannot_set_the_tracks_running_from_lane_to_lane(make_rig):
+    rig, lines_m = make_rig(fps=10, calibrated=False), (9.0, 5.4, 1.8, -1.8, -5.4, -9.0)
+    for offset in np.cumsum([0] * 10 + [0.6, 1.2, 1.8, 2.4, 3.0, 3.6]):
+        rig.drive(np.arange(-20, 20)[::-1] * 3.6 + 1.8, offset=offset % 3.6)
+    settled = [slots(rig.drive(lines_m)) for _ in range(40)][20:]
+    assert settled == [settled[0]] * 20 and {-1, 1} <= settled[0].keys()
+
+
 def test_driving_on_a_line_does_not_flip_positions(make_rig):
     rig = make_rig(noise_px=3, calibrated=False)
     assert len({tuple(slots(rig.drive((3.6, 0, -3.6)))) for _ in range(60)}) == 1

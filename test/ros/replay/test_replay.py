@@ -7,13 +7,14 @@ import sys
 import numpy as np
 import pytest
 from geometry_msgs.msg import TransformStamped
+from nav_msgs.msg import Odometry
 from rclpy.serialization import serialize_message
 from ros_rig import TIMEOUT_S
 from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
-from tpdnet_ros.msg import Lane, LaneArray, Pixel, Road
+from tpdnet_ros.msg import Lane, LaneArray, LaneControl, Pixel, Road
 
 from tpdnet_core import LaneDetector
 from tpdnet_core.inference.pipeline import LanePipeline
@@ -36,7 +37,7 @@ def video(drive, tmp_path_factory):
 
 
 @pytest.fixture
-def bag(drive, tmp_path):
+def bag(drive, tmp_path, request):
     """The drive with its CameraInfo and static transform, and a malformed frame at the end."""
     mount = TransformStamped(header=header_at(0, "base_link"), child_frame_id="bag_camera")
     t, q = mount.transform.translation, mount.transform.rotation
@@ -53,6 +54,10 @@ def bag(drive, tmp_path):
             stamp_ns = 5 * 10**9 + index * 40_000_000
             header = header_at(stamp_ns, "bag_camera")
             message = Image(header=header) if image is None else image_message(image, header)
+            if hasattr(request, "param"):
+                odometry = Odometry(header=header_at(stamp_ns, "odom"), child_frame_id="base_link")
+                odometry.twist.twist.linear.x = request.param
+                write("/odom", "nav_msgs/msg/Odometry", odometry, stamp_ns)
             write("/cam/image_raw", "sensor_msgs/msg/Image", message, stamp_ns)
     return tmp_path / "bag"
 
@@ -80,6 +85,35 @@ def test_a_bag_gives_the_lanes_and_metres_of_the_offline_pipeline(rig, bag, driv
         for lane, offline in zip(read_lanes(answer), expected.lanes, strict=True):
             np.testing.assert_allclose(lane.points, offline.points, atol=0.01)
             assert (lane.track_id, lane.position) == (offline.track_id, offline.position)
+
+
+def test_a_video_gives_metres_with_intrinsics_and_a_mounting_file(rig, video, drive, mounting_file):
+    controls = rig.listen(LaneControl, "lane_detector/control")
+    rig.start_built({"device": "cpu"})
+    command = replay(rig, video, "--lockstep", "--fov-deg", 65, "--mounting", mounting_file)
+    result = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
+    assert result.returncode == 0, result.stderr
+    rig.until(lambda: len(controls) == 6)
+    truth = drive[5].road.ego
+    assert (controls[5].offset_m, controls[5].width_m) == pytest.approx(
+        (truth.offset_m, truth.width_m), abs=0.2
+    )
+
+
+@pytest.mark.parametrize("bag", [22.0], indirect=True)
+def test_a_bags_odometry_reaches_the_node(rig, scripted, bag):
+    odometry = rig.listen(Odometry, "odom")
+    rig.start_here(camera_height_m=1.5)
+    subprocess.run(replay(rig, bag, "--lockstep"), capture_output=True, timeout=TIMEOUT_S, check=True)
+    assert rig.until(lambda: odometry)[-1].twist.twist.linear.x == 22.0
+
+
+@pytest.mark.parametrize("option", ["--camera-info", "--mounting"])
+def test_a_file_of_the_wrong_kind_is_refused_by_name(rig, video, tmp_path, option):
+    (tmp_path / "other.yaml").write_text("colour: red")
+    command = replay(rig, video, option, tmp_path / "other.yaml")
+    result = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
+    assert result.returncode == 1 and "other.yaml" in result.stderr and "Traceback" not in result.stderr
 
 
 def test_rosbags_and_rosidl_serialise_our_messages_alike():

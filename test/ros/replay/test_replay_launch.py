@@ -9,6 +9,7 @@ import pytest
 pytest.importorskip("ros2launch", reason="ros2launch has no wheel; it needs a ROS 2 install")
 
 from ros_rig import TIMEOUT_S
+from tpdnet_ros.msg import LaneControl
 
 from tpdnet_core.media.sources import open_frames
 from tpdnet_core.media.video import VideoWriter
@@ -30,6 +31,22 @@ def test_it_plays_a_relative_path_in_a_namespace_and_ends(ros, drive, tmp_path):
     )
     assert done.returncode == 0, done.stdout
     assert len(list(open_frames(tmp_path / "lanes.mp4"))) == len(drive.images)
+
+
+@pytest.mark.parametrize("intrinsics", ["fov_deg:=65", "intrinsics:=ost.yaml"])
+def test_intrinsics_and_a_mounting_give_metres(rig, drive, tmp_path, mounting_file, intrinsics):
+    camera, controls = drive.camera, rig.listen(LaneControl, "lane_detector/control")
+    matrix = [camera.fx, 0, camera.cx, 0, camera.fy, camera.cy, 0, 0, 1]
+    (tmp_path / "ost.yaml").write_text(
+        f"image_width: 640\nimage_height: 360\ncamera_matrix: {{data: {matrix}}}"
+    )
+    with VideoWriter(tmp_path / "drive.mp4", 25) as video:
+        for image in drive.images:
+            video.write(image)
+    given = [intrinsics, f"mounting:={mounting_file.name}", f"namespace:={rig.namespace}", "lockstep:=true"]
+    done = launch(tmp_path, "source:=drive.mp4", *given)
+    assert done.returncode == 0, done.stdout
+    assert rig.until(lambda: controls)[-1].width_m == pytest.approx(drive[0].road.ego.width_m, abs=0.2)
 
 
 def test_a_replay_that_fails_fails_the_launch(ros, tmp_path):
