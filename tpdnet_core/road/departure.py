@@ -21,8 +21,10 @@ class Approach(NamedTuple):
     speed_std_m_per_s: float
     heading_stds: float
     """The lane's heading, in its standard deviations."""
-    sure_sides: int
-    """How many are seen. 0 where lines have lately contradicted the lane."""
+    sides: int
+    """How many are seen."""
+    is_calm: bool
+    """No line has lately contradicted the lane."""
 
 
 def departure(now: Approach, vehicle_width_m: float, warning_s: float, flagged: Side) -> tuple[float, Side]:
@@ -34,10 +36,10 @@ def departure(now: Approach, vehicle_width_m: float, warning_s: float, flagged: 
         time_s = min(time_s, 0.0 if room_m <= 0 else room_m / closing if closing else math.inf)
         if side == flagged:  # The flag stays while the wheel would arrive if it were a little faster.
             doubt = -std / 2 * bool(closing)
-        elif now.sure_sides and side * now.heading_stds > _POINTING_STDS:  # The vehicle points there too.
-            doubt = 0.0
+        elif now.sides and side * now.heading_stds > _POINTING_STDS:  # The vehicle points there too.
+            doubt = 0.0 if now.is_calm else _SLOWER_STDS[2] * std
         else:  # So that noise alone does not raise the flag, the wheel must also arrive if it is slower.
-            doubt = _SLOWER_STDS[now.sure_sides] * std
+            doubt = _SLOWER_STDS[now.sides * now.is_calm] * std
         is_near = room_m < _NEAR_WIDTHS * now.width_m and (closing or side == flagged)
         if is_near or room_m <= max(closing - doubt, 0.0) * warning_s:
             found = side

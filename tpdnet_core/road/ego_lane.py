@@ -80,7 +80,7 @@ def ego_lane(
     axle_m, heading_std_rad = settings.front_axle_x_m, belief.std(HEADING)
     at_axle_m = offset_m + axle_m * math.tan(heading_rad) + curvature_per_m * axle_m * axle_m / 2
     heading_stds = heading_rad / (heading_std_rad + 1e-9)
-    approach = Approach(at_axle_m, width_m, speed, speed_std, heading_stds, len(lines) * is_calm)
+    approach = Approach(at_axle_m, width_m, speed, speed_std, heading_stds, len(lines), is_calm)
     time_s, side = departure(
         approach, settings.track_width_m(height_m), settings.departure_warning_s, flagged
     )
