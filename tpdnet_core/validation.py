@@ -17,6 +17,8 @@ def explain(error: ValidationError, most: int = 10, known: Collection[str] = ())
         if problem["type"] in _UNKNOWN:
             similar = difflib.get_close_matches(field, known, n=1)
             cause = "unknown key" + (f" (did you mean {similar[0]}?)" if similar else "")
+        elif problem["type"] in ("model_type", "dataclass_type"):  # pydantic would name our class.
+            cause = "expected keys with values"
         elif cause.startswith("Input should") and isinstance(problem["input"], str | int | float):
             cause += f" (got {reprlib.repr(problem['input'])})"
         problems.append(f"{field}: {cause}" if field else cause)

@@ -16,7 +16,7 @@ _CENTERLINE_SHARES = np.linspace(0, 1, 30)
 _ALONG = np.linspace(-1, 7, 64) * np.abs(np.linspace(-1, 7, 64))
 _STEEPEST = 3.0
 """The centre line ends where it runs this many metres sideways for each metre ahead."""
-_OFFSET_STD_SHARE, _TROUBLED_STD_SHARE = 0.66, 1.0
+_OFFSET_STD_SHARE, _TROUBLED_STD_SHARE = 0.6, 1.0
 """Of the filter's own standard deviation. benchmarks/road_trials.py shows whether its interval holds."""
 _STATES = (EgoState.CARRIED, EgoState.ONE_SIDE, EgoState.BOTH_SIDES)
 
