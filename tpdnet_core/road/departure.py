@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from tpdnet_core.road.result import Side
 
-_SLOWER_STDS = (1.6, 1.0, 1 / 3)
+_SLOWER_STDS = (1.6, 1.0, 0.15)
 """By the count of sides that are seen."""
-_POINTING_STDS = 1.5
+_POINTING_STDS, _POINTING_SLOWER_STDS = 1.5, 1 / 3
+"""A heading of so many deviations bears a drift out, which then needs less margin, or none while calm."""
 _NEAR_WIDTHS = 0.065
 """From so near a line, any approach is a departure: a slow drift's speed is too unsure to time it."""
+_HOLD_S = 0.5
+"""A flag outlasts its cause by this long, unless the wheel clearly moves away."""
 
 
 class Approach(NamedTuple):
@@ -27,20 +30,39 @@ class Approach(NamedTuple):
     """No line has lately contradicted the lane."""
 
 
-def departure(now: Approach, vehicle_width_m: float, warning_s: float, flagged: Side) -> tuple[float, Side]:
-    """The time to crossing, and the side to flag. `flagged` is the last frame's."""
-    time_s, found, std = math.inf, Side.NONE, now.speed_std_m_per_s
-    for side in (Side.LEFT, Side.RIGHT):
-        room_m = (now.width_m - vehicle_width_m) / 2 - side * now.offset_m
-        closing = -side * now.speed_m_per_s if -side * now.speed_m_per_s > std / 2 else 0.0
-        time_s = min(time_s, 0.0 if room_m <= 0 else room_m / closing if closing else math.inf)
-        if side == flagged:  # The flag stays while the wheel would arrive if it were a little faster.
-            doubt = -std / 2 * bool(closing)
-        elif now.sides and side * now.heading_stds > _POINTING_STDS:  # The vehicle points there too.
-            doubt = 0.0 if now.is_calm else _SLOWER_STDS[2] * std
-        else:  # So that noise alone does not raise the flag, the wheel must also arrive if it is slower.
-            doubt = _SLOWER_STDS[now.sides * now.is_calm] * std
-        is_near = room_m < _NEAR_WIDTHS * now.width_m and (closing or side == flagged)
-        if is_near or room_m <= max(closing - doubt, 0.0) * warning_s:
-            found = side
-    return time_s, found
+class DepartureWatch:
+    """Follows one lane."""
+
+    def __init__(self, warning_s: float) -> None:
+        self._warning_s, self._flagged, self._held_s = warning_s, Side.NONE, 0.0
+
+    def wait(self, step_s: float) -> None:
+        """Let time pass."""
+        self._held_s += step_s
+        if self._held_s > _HOLD_S + 1e-6:
+            self._flagged = Side.NONE
+
+    def update(self, now: Approach, vehicle_width_m: float) -> tuple[float, Side]:
+        """The time to crossing, and the side to flag."""
+        time_s = math.inf
+        for side in (Side.LEFT, Side.RIGHT):
+            room_m, speed = (
+                (now.width_m - vehicle_width_m) / 2 - side * now.offset_m,
+                -side * now.speed_m_per_s,
+            )
+            closing = speed if speed > now.speed_std_m_per_s / 2 else 0.0
+            time_s = min(time_s, 0.0 if room_m <= 0 else room_m / closing if closing else math.inf)
+            if self._is_due(now, side, room_m, closing):
+                self._flagged, self._held_s = side, 0.0
+            elif side == self._flagged and (speed < -now.speed_std_m_per_s or side * now.offset_m < 0):
+                self._flagged = Side.NONE
+        return time_s, self._flagged
+
+    def _is_due(self, now: Approach, side: Side, room_m: float, closing: float) -> bool:
+        if room_m < _NEAR_WIDTHS * now.width_m and (closing or side == self._flagged):
+            return True
+        # So that noise alone does not raise the flag, the wheel must also arrive if it is slower.
+        slower = _SLOWER_STDS[now.sides * now.is_calm]
+        if side == self._flagged or (now.sides and side * now.heading_stds > _POINTING_STDS):
+            slower = 0.0 if now.is_calm else _POINTING_SLOWER_STDS
+        return room_m <= max(closing - slower * now.speed_std_m_per_s, 0.0) * self._warning_s

@@ -16,11 +16,12 @@ _GATE_WIDTHS = (0.08, 0.22)
 _OUTLASTS_S = 2.0
 """Lines that bound another lane than the remembered one win after this long, or that lane's own age."""
 _OUTLASTS_UNSEEN_S = 0.2
-"""The same, where neither side of the remembered lane is seen."""
+"""The same, where neither side of the remembered lane is seen, or an overturned lane is back."""
+_BACK_SHARE = 0.08
 _STRAY_WIDTHS = 0.18
 """A line that lies this far inside the lane is a stray."""
 _BEND, _BEND_S = 0.02, 3.0
-_NEARLY_SHARE, _NEARLY_S = 0.28, 0.25
+_NEARLY_SHARE, _NEARLY_S = 0.18, 0.25
 """In a bend and just after it, a width that is off by less than this share wins sooner."""
 _WIDTH_MEMORY_S = 20.0
 """How long a remembered width holds against an edge that lies further out."""
@@ -46,6 +47,8 @@ class EgoBounds:
         self.change = Side.NONE
         self._confirmed_s = self._contradicted_s = self._nearly_s = 0.0
         self._width_age_s, self._straight_s = math.inf, _BEND_S
+        self._overturned_width, self._overturned_s = math.inf, 0.0
+        """Of the lane that was seen for longest before other lines took over."""
 
     def release(self, belief: Belief) -> None:
         """Let go of the lane. Its width stays in memory."""
@@ -72,12 +75,15 @@ class EgoBounds:
         self._straight_s = (self._straight_s + step_s) * (abs(belief.mean[CURVATURE + 1]) < _BEND)
         self.age_s = (self.age_s + step_s) * self.is_held
         self._width_age_s, self.calm_s = self._width_age_s + step_s, self.calm_s + step_s
+        self._overturned_s *= math.exp(-step_s / _WIDTH_MEMORY_S)
         self.lines, self.change = self._match(belief, trusted) if self.is_held else {}, Side.NONE
         is_guess = self.is_held and not guesses.isdisjoint({*pair.values()} - {*self.lines.values()})
         if not self.is_held and any(i in guesses and lanes[i].type != LaneType.EDGE for i in pair.values()):
             pair, self.reason = {}, "one of the nearest lines is too unsure: it may be a seam or a shadow"
         if len(pair) == 2 and not is_guess and self._yields_to(pair, lanes, lefts, belief, step_s):
-            self._confirmed_s *= self._nearly_s > _NEARLY_S
+            if self.is_held and self._confirmed_s > self._overturned_s:
+                self._overturned_width, self._overturned_s = belief.mean.item(WIDTH), self._confirmed_s
+            self._confirmed_s = 0.0
             self._start(belief, pair, 0.0, UNKNOWN)
         elif self.is_held:
             for side, index in self.lines.items():
@@ -126,7 +132,8 @@ class EgoBounds:
         """Whether the remembered lane, if any, gives way to the lane between `pair`."""
         if not self.is_held:
             return True
-        ratio = (lefts[pair[Side.LEFT]] - lefts[pair[Side.RIGHT]]) / belief.mean[WIDTH]
+        width = lefts[pair[Side.LEFT]] - lefts[pair[Side.RIGHT]]
+        ratio = width / belief.mean.item(WIDTH)
         has_edge = any(lanes[index].type == LaneType.EDGE for index in pair.values())
         is_beyond = ratio > 1.7 or (has_edge and ratio > 1)
         is_across = abs(belief.mean[CENTRE]) > 0.4 * belief.mean[WIDTH]
@@ -140,7 +147,10 @@ class EgoBounds:
             abs(ratio - 1) < _NEARLY_SHARE and self._straight_s < _BEND_S
         )
         meets_edge = any(lanes[i].type == LaneType.EDGE for i in {*pair.values()} - {*self.lines.values()})
-        patience_s = _OUTLASTS_S if self.lines and not meets_edge else _OUTLASTS_UNSEEN_S
+        is_back = (
+            self._overturned_s > self._confirmed_s and abs(width / self._overturned_width - 1) < _BACK_SHARE
+        )
+        patience_s = _OUTLASTS_S if self.lines and not (meets_edge or is_back) else _OUTLASTS_UNSEEN_S
         return self._contradicted_s > min(patience_s, self._confirmed_s) or self._nearly_s > _NEARLY_S
 
     def _start(self, belief: Belief, lines: dict[Side, int], width: float, width_std: float) -> None:

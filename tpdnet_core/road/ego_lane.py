@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tpdnet_core.road.belief import CENTRE, CURVATURE, DRIFT, HEADING, SHAPE, WIDTH, Belief
-from tpdnet_core.road.departure import Approach, departure
+from tpdnet_core.road.departure import Approach, DepartureWatch
 from tpdnet_core.road.ground_lanes import LEAST_STD
 from tpdnet_core.road.result import EgoLane, EgoState, GroundLane, Side
 from tpdnet_core.road.settings import RoadSettings
@@ -59,11 +59,11 @@ def ego_lane(
     height_m: float,
     settings: RoadSettings,
     is_calm: bool,
-    flagged: Side,
+    departures: DepartureWatch,
 ) -> EgoLane:
     """`lines` are the indices in the road's lanes of the sides that are seen.
 
-    `is_calm`: no line has lately contradicted the lane. `flagged` is the last frame's departure.
+    `is_calm`: no line has lately contradicted the lane.
     """
     centre, drift, width, heading_rad, curvature = map(
         belief.mean.item, (CENTRE, DRIFT, WIDTH, HEADING, CURVATURE)
@@ -81,9 +81,7 @@ def ego_lane(
     at_axle_m = offset_m + axle_m * math.tan(heading_rad) + curvature_per_m * axle_m * axle_m / 2
     heading_stds = heading_rad / (heading_std_rad + 1e-9)
     approach = Approach(at_axle_m, width_m, speed, speed_std, heading_stds, len(lines), is_calm)
-    time_s, side = departure(
-        approach, settings.track_width_m(height_m), settings.departure_warning_s, flagged
-    )
+    time_s, side = departures.update(approach, settings.track_width_m(height_m))
     return EgoLane(
         offset_m=offset_m,
         heading_rad=heading_rad,

@@ -11,6 +11,7 @@ from tpdnet_core.errors import TpdnetError
 from tpdnet_core.lane import FloatArray, Lane
 from tpdnet_core.road.belief import Belief
 from tpdnet_core.road.camera import Camera
+from tpdnet_core.road.departure import DepartureWatch
 from tpdnet_core.road.ego_bounds import EgoBounds
 from tpdnet_core.road.ego_lane import EgoStretch, ego_lane
 from tpdnet_core.road.following import MAX_PITCH_STD_RAD, Follower
@@ -63,7 +64,7 @@ class RoadEstimator:
     def reset(self) -> None:
         """Forget the road. The learnt yaw and height stay."""
         self._belief, self._bounds = Belief(self._settings.refine_pitch), EgoBounds()
-        self._stretch, self._departure = EgoStretch(), Side.NONE
+        self._stretch, self._departures = EgoStretch(), DepartureWatch(self._settings.departure_warning_s)
         self._motion: Motion | None = None
         self._slides = SlideWatch()
         self._ages_s: dict[int, float] = {}
@@ -94,7 +95,6 @@ class RoadEstimator:
             ages_s = [self._ages_s[lane.track_id] for lane in lanes]
             lines = ground_lanes(belief, sightings, fit, self._height_m, ages_s)
         ego, reason = self._ego_lane(lines, now)
-        self._departure = ego.departure if ego else Side.NONE
         pose = {
             "height_m": self._height_m,
             "pitch_rad": mounting.pitch_rad + belief.pitch_rad,
@@ -132,6 +132,7 @@ class RoadEstimator:
         if now.motion and former and math.isfinite(self._height_m):
             speed, yaw_rate = (sum(pair) / 2 for pair in zip(now.motion, former, strict=True))
             motion = speed / self._height_m, yaw_rate
+        self._departures.wait(now.step_s)
         self._stretch.advance(now.step_s, motion and motion[0] * self._height_m)
         self._motion, lever = now.motion, 0.0 if self._stated and self._stated.x_m else _USUAL_LEVER
         self._predictor.advance(self._belief, now.step_s, motion, lever, len(lanes))
@@ -185,7 +186,7 @@ class RoadEstimator:
             self._height_m,
             self._settings,
             bounds.calm_s > _CALM_S,
-            self._departure,
+            self._departures,
         )
         if ego.offset_std_m > _MAX_OFFSET_STD_WIDTHS * ego.width_m:
             doubt = f"the offset is too unsure, at a standard deviation of {ego.offset_std_m:.2f} m"

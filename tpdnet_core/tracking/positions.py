@@ -25,8 +25,8 @@ _FORGET_S = 5.0
 
 def near_slope(points: FloatArray) -> float:
     """dx/dy over the first third of a line whose points are nearest first."""
-    dx, dy = (points[0] - points[max(len(points) // 3, 1)]).tolist()
-    return dx / (dy or 1e-9)
+    at, third = points.item, max(len(points) // 3, 1)
+    return (at(0, 0) - at(third, 0)) / (at(0, 1) - at(third, 1) or 1e-9)
 
 
 def with_positions(

@@ -69,6 +69,13 @@ def test_a_creeping_vehicle_that_turns_out_of_its_lane_is_measured_and_flagged(m
             assert not road.ignores_odometry
 
 
+def test_a_flag_outlasts_a_short_pause_of_the_drift_but_not_its_end(make_rig):
+    rig = make_rig(fps=10, vehicle_width_m=1.8)
+    offsets = np.interp(np.arange(70), (10, 19, 22, 23), (0, 0.5, 0.5, 0.56))
+    flags = [rig.drive(offset=offset).road.ego.departure for offset in offsets]
+    assert flags[19:26] == [Side.RIGHT] * 7 and not any(flags[:11] + flags[45:])
+
+
 @pytest.mark.parametrize("heading", [0.1, -0.2, 0.35])
 def test_a_vehicle_that_stands_at_an_angle_is_not_taken_to_be_in_a_bend(make_rig, heading):
     rig = make_rig(Camera.pinhole(1280, 720, 90), fps=10, noise_px=2)
