@@ -191,11 +191,9 @@ class RoadEstimator:
         if ego.offset_std_m > _MAX_OFFSET_STD_WIDTHS * ego.width_m:
             doubt = f"the offset is too unsure, at a standard deviation of {ego.offset_std_m:.2f} m"
             return None, now.fault or (f"{bounds.reason}, and {doubt}" if ego.predicted else doubt)
-        return (
-            (None, now.fault)
-            if now.fault
-            else (replace(ego, reason=bounds.reason) if ego.predicted else ego, "")
-        )
+        if now.fault:
+            return None, now.fault
+        return replace(ego, reason=bounds.reason) if ego.predicted else ego, ""
 
 
 def _to_pixels(camera: Camera, stated: Mounting, pose: dict[str, float], points_m: FloatArray) -> FloatArray:

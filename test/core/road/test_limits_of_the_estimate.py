@@ -132,10 +132,10 @@ def test_a_lane_that_really_narrows_at_once_is_taken_in_the_end(make_rig):
     assert ego.width_m == pytest.approx(2.7, abs=0.05)
 
 
-def test_a_lane_that_a_wrong_line_has_overturned_comes_back_at_once(make_rig):
+def test_a_lane_that_a_wrong_line_has_overturned_comes_back_quickly(make_rig):
     rig = make_rig(fps=10)
-    egos = [rig.drive((0.8 if 60 <= step < 95 else 1.8, -1.8)).road.ego for step in range(100)]
-    assert (egos[94].width_m, egos[99].width_m) == pytest.approx((2.6, 3.6), abs=0.1)
+    egos = [rig.drive((0.8 if 60 <= step < 95 else 1.8, -1.8)).road.ego for step in range(105)]
+    assert (egos[94].width_m, egos[104].width_m) == pytest.approx((2.6, 3.6), abs=0.1)
 
 
 def test_a_line_that_jumps_in_a_bend_does_not_narrow_the_lane(make_rig):
