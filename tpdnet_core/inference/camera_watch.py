@@ -15,7 +15,6 @@ _SAMPLES, _CELLS = (96, 54), (32, 18)
 _ROW_MEANS, _COLUMN_MEANS = np.eye(_CELLS[1]).repeat(3, 1) / 3, np.eye(_CELLS[0]).repeat(3, 0) / 3
 _FROZEN_S, _STOPPED_DEAD_S = 0.8, 0.3
 """A picture is frozen after standing still this long, or sooner where the vehicle is known to move."""
-_STANDING_M_PER_S = 0.05
 _CHANGE_LEVELS, _CHANGED_SHARE = 3, 0.08
 """A picture has moved where this share of its cells has changed by more than so many grey levels."""
 _MOVING_S = 0.5
@@ -87,7 +86,7 @@ class CameraWatch:
         if self._switches > _SWITCHES:
             return CameraFault.ALTERNATING, True
         # No vehicle stops within one frame, so a picture that stands still all at once is the camera's fault.
-        moves = abs(motion.speed_m_per_s) > _STANDING_M_PER_S if motion else self._was_moving
+        moves = not motion.stands if motion else self._was_moving
         is_still = (moves or not motion) and self._still_s >= (_STOPPED_DEAD_S if moves else _FROZEN_S)
         if is_still and not _blankness(self._cells).value:
             return CameraFault.FROZEN, moves

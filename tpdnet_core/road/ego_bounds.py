@@ -8,7 +8,7 @@ from collections.abc import Sequence, Set
 
 from tpdnet_core.lane import Lane, LaneType
 from tpdnet_core.road.belief import CENTRE, CURVATURE, LINES, UNKNOWN, WIDTH, Belief
-from tpdnet_core.road.pairing import SIDES, Widths, implausible, nearest_pair
+from tpdnet_core.road.pairing import SIDES, Widths, implausible, nearest_pair, rests_on_a_guess
 from tpdnet_core.road.result import Side
 
 _GATE_WIDTHS = (0.08, 0.22)
@@ -78,7 +78,7 @@ class EgoBounds:
         self._overturned_s *= math.exp(-step_s / _WIDTH_MEMORY_S)
         self.lines, self.change = self._match(belief, trusted) if self.is_held else {}, Side.NONE
         is_guess = self.is_held and not guesses.isdisjoint({*pair.values()} - {*self.lines.values()})
-        if not self.is_held and any(i in guesses and lanes[i].type != LaneType.EDGE for i in pair.values()):
+        if not self.is_held and rests_on_a_guess(pair, lanes, lefts, guesses):
             pair, self.reason = {}, "one of the nearest lines is too unsure: it may be a seam or a shadow"
         if len(pair) == 2 and not is_guess and self._yields_to(pair, lanes, lefts, belief, step_s):
             if self.is_held and self._confirmed_s > self._overturned_s:

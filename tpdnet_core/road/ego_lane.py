@@ -18,6 +18,8 @@ _STEEPEST = 3.0
 """The centre line ends where it runs this many metres sideways for each metre ahead."""
 _OFFSET_STD_SHARE, _TROUBLED_STD_SHARE = 0.6, 1.0
 """Of the filter's own standard deviation. benchmarks/road_trials.py shows whether its interval holds."""
+_DOUBT_PER_S = 0.05
+"""How fast a side that was sure stops vouching for the lane."""
 _STATES = (EgoState.CARRIED, EgoState.ONE_SIDE, EgoState.BOTH_SIDES)
 
 
@@ -26,6 +28,8 @@ class EgoStretch:
 
     def __init__(self) -> None:
         self.near_m = self.far_m = math.nan
+        self.lasting_std = math.inf
+        """In camera heights: the error of the surest side of late, which further frames only repeat."""
         self._unseen_s, self._has_odometry = 0.0, False
 
     def advance(self, step_s: float, speed_m_per_s: float | None) -> None:
@@ -34,8 +38,11 @@ class EgoStretch:
         moved_m = step_s * (speed_m_per_s or 0.0)
         self.near_m, self.far_m = max(self.near_m - moved_m, min(self.near_m, 0.0)), self.far_m - moved_m
 
-    def see(self, sides: Sequence[GroundLane], height_m: float) -> None:
-        """Take the stretch that the sides share or, if they share too little, the nearer one's."""
+    def see(self, sides: Sequence[GroundLane], best_std: float, height_m: float) -> None:
+        """Take the stretch that the sides share or, if they share too little, the nearer one's.
+
+        `best_std` is that of their surest point.
+        """
         spans = sorted((side.near_m, side.far_m) for side in sides if side.far_m > side.near_m)
         if not spans:
             return
@@ -44,6 +51,7 @@ class EgoStretch:
             near_m, far_m = spans[0]
         if self._has_odometry and self.far_m >= near_m:
             near_m = min(near_m, self.near_m)
+        self.lasting_std = min(best_std, self.lasting_std + _DOUBT_PER_S * min(self._unseen_s, 0.2))
         self.near_m, self.far_m, self._unseen_s = near_m, far_m, 0.0
 
     def holds(self, height_m: float, max_gap_s: float) -> bool:
@@ -73,7 +81,7 @@ def ego_lane(
     offset_m, width_m, speed = centre * height_m, width * height_m, -drift * height_m
     curvature_per_m = curvature / max(1 - curvature * centre, 0.1) / height_m
     offset_std_m, speed_std = (
-        math.hypot(share * belief.std(CENTRE), LEAST_STD) * height_m,
+        math.hypot(share * belief.std(CENTRE), max(stretch.lasting_std, LEAST_STD)) * height_m,
         belief.std(DRIFT) * height_m,
     )
 

@@ -33,7 +33,7 @@ _UNSCALED_WIDTHS = (0.7, 7.0)
 """Of a lane in camera heights, where the height is unknown."""
 _USUAL_LEVER = 0.6
 """A camera at x = 0 has mostly just not been placed. It is then guessed this far ahead of the rear axle."""
-_CALM_S, _SETTLED_S = 1.0, 0.15
+_CALM_S, _SETTLED_S = 1.0, 0.35
 _MAX_OFFSET_STD_WIDTHS = 0.055
 _SAME_ANGLE_RAD, _SAME_PLACE_HEIGHTS = math.radians(1), 0.05
 
@@ -54,7 +54,7 @@ class Circumstances:
 class RoadEstimator:
     """Follows the road of one camera. Inside, lengths are in camera heights."""
 
-    def __init__(self, settings: RoadSettings, guess_stds: float = 3.5) -> None:
+    def __init__(self, settings: RoadSettings, guess_stds: float = 2.0) -> None:
         """`guess_stds` is that of `Sightings`. A lower one gives a truer mean, and withholds more frames."""
         self._settings, self._guess_stds = settings, guess_stds
         self._stated: Mounting | None = None
@@ -123,7 +123,7 @@ class RoadEstimator:
     def _with_trusted_motion(self, now: Circumstances) -> Circumstances:
         if now.motion and self._odometry.fails:
             return replace(now, motion=None, is_moving=now.motion.speed_m_per_s > self._height_m)
-        if now.motion and not any(now.motion) and now.is_moving:  # Stuck odometry, or passing traffic.
+        if now.motion and now.motion.stands and now.is_moving:  # Stuck odometry, or passing traffic.
             return replace(now, motion=None, is_moving=False)
         return now
 
@@ -174,7 +174,8 @@ class RoadEstimator:
         if belief.pitch_std_rad > MAX_PITCH_STD_RAD or math.isnan(self._height_m):
             return None, now.fault or "the camera's pitch is not found yet: that takes two lines"
         sides = {side: lines[index] for side, index in bounds.lines.items() if index in lines}
-        self._stretch.see(list(sides.values()), self._height_m)
+        best_std = min((self._follower.best_stds[index] for index in bounds.lines.values()), default=math.inf)
+        self._stretch.see(list(sides.values()), best_std, self._height_m)
         if not self._stretch.holds(self._height_m, self._settings.max_gap_s):
             bounds.release(belief)
             return None, now.fault or bounds.reason or "too little of the lane is seen"

@@ -14,8 +14,7 @@ _NEWS_S = 0.1
 """A line's errors are alike from frame to frame. Only after this long is a frame news in full."""
 _MAX_MISFIT = 6.0
 """A line that fits this many times worse than usual bounds no lane."""
-_GUESS_STD = 0.13
-"""In camera heights, at the surest point of a line."""
+_GUESS_STD = 0.14
 _MISFIT_S, _SHAPE_MEMORY_S = 0.5, 0.5
 
 
@@ -25,8 +24,10 @@ class Follower:
     def __init__(self) -> None:
         self.usable: list[int] = []
         """The indices of this frame's lines that are seen, and that run along the road."""
+        self.best_stds: list[float] = []
+        """Of each line, at its surest point, in camera heights."""
         self.guesses: set[int] = set()
-        """Those of them that are unsure all along, as a line is that the detector sees in a seam."""
+        """The usable lines that are unsure all along, as a line is that the detector sees in a seam."""
         self.followed_s = 0.0
         """Since the shape was last sought anew or lost."""
         self._blind_s, self._misfit_s = math.inf, 0.0
@@ -43,8 +44,8 @@ class Follower:
         self.usable = [index for index in seen if fit and fit.misfits[index] < _MAX_MISFIT]
         if len(seen) > 1 and not self.usable:  # Then it is the belief that is wrong, and not every line.
             belief.loosen()
-        best_stds = np.minimum.reduce(np.where(fit.seen, fit.std, np.inf), 1).tolist() if fit else []
-        self.guesses = {index for index in self.usable if best_stds[index] > _GUESS_STD}
+        self.best_stds = np.minimum.reduce(np.where(fit.seen, fit.std, np.inf), 1).tolist() if fit else []
+        self.guesses = {index for index in self.usable if self.best_stds[index] > _GUESS_STD}
         self._blind_s = 0.0 if self.usable else self._blind_s + step_s
         self._misfit_s = self._misfit_s + step_s if len(self.usable) < min(len(seen), 2) else 0.0
         self.followed_s = self.followed_s + step_s if self._blind_s < _SHAPE_MEMORY_S else 0.0

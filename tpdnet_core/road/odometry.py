@@ -18,6 +18,11 @@ class Motion(NamedTuple):
     yaw_rate_rad_per_s: float
     """Positive: it turns to the left."""
 
+    @property
+    def stands(self) -> bool:
+        """But for a sensor's noise."""
+        return abs(self.speed_m_per_s) < 0.05 and abs(self.yaw_rate_rad_per_s) < 0.02
+
 
 def describes(message: Any, vehicle_frame: str) -> bool:
     """Whether an Odometry's twist is the vehicle's own, rather than that of a sensor with other axes."""

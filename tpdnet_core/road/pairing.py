@@ -1,12 +1,13 @@
 """Which lines would bound the ego lane by one frame alone. Lengths are in camera heights."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from tpdnet_core.lane import Lane, LaneType
 from tpdnet_core.road.result import Side
 
 SIDES = (Side.LEFT, Side.RIGHT)
+_ALIKE_WIDTHS = 0.15
 _EDGE_WIDTH_SHARE = 0.9
 """Of the widest lane. Further from the line, an edge has parked cars or another lane before it."""
 
@@ -48,6 +49,19 @@ def nearest_pair(
     if reason:
         return dict([min(painted.items(), key=lambda each: abs(lefts[each[1]]))]), reason
     return nearest, ""
+
+
+def rests_on_a_guess(
+    pair: dict[Side, int], lanes: Sequence[Lane], lefts: dict[int, float], guesses: Set[int]
+) -> bool:
+    """Whether a painted side is a guess that no sure line, one such lane further out, bears out."""
+    width = lefts[pair[Side.LEFT]] - lefts[pair[Side.RIGHT]] if len(pair) == 2 else 0.0
+    sure = [left for index, left in lefts.items() if index not in guesses]
+    return any(
+        not any(abs(left - lefts[index] + side * width) < _ALIKE_WIDTHS * width for left in sure)
+        for side, index in pair.items()
+        if index in guesses and lanes[index].type != LaneType.EDGE
+    )
 
 
 def implausible(width: float, widths: Widths) -> str:

@@ -40,6 +40,7 @@ _BIAS_PER_SQRT_S, _CENTRE_PER_SQRT_S, _WIDTH_PER_SQRT_S = math.radians(0.02), 0.
 _WIDTH_IN_BEND, _TIGHT_BEND = 20.0, 0.025
 """The width's variance grows so many times faster in a tight bend: lanes widen there, and ramps merge."""
 _ODOMETRY_RAD_PER_SQRT_S, _YAW_RATE_SHARE = 0.008, 0.05
+_CREEPING, _TURNING_RAD_PER_S = 0.5, 0.05
 _USUAL_SPEED, _USUAL_SIDEWAYS_ACCELERATION, _CLEAR_BEND = 10.0, 1.0, 0.018
 _RENEWAL_S, _RENEWAL_HEIGHTS = 0.7, 7.0
 """The curvatures are uncertain anew after this time or, with odometry, this distance."""
@@ -80,7 +81,7 @@ class Predictor:
         else:
             speed = linked_speed = motion[0]
             rest, rest_s = _LEAST_DRIFT + _SLIP_RAD * abs(speed), _DRIFT_S
-            renewal = step_s * (0.1 / _RENEWAL_S + abs(speed) / _RENEWAL_HEIGHTS)
+            renewal = step_s * abs(speed) / _RENEWAL_HEIGHTS
 
         change, noise = _IDENTITY.copy(), np.zeros(LINES)
         change[SWING, SWING], noise[SWING] = _wander(belief.refines_pitch * USUAL[SWING], step_s / _SWING_S)
@@ -105,7 +106,7 @@ class Predictor:
         covariance.ravel()[:: LINES + 1] += noise
         covariance[BENDS, BENDS] += renewal * bend_spread(values) ** 2 * BEND_COVARIANCE
         if motion:
-            mean[HEADING] -= motion[1] * step_s
+            mean[HEADING] -= _moving(motion) * motion[1] * step_s
         belief.start_frame(spill.dot(mean), spill.dot(covariance).dot(spill.T), lines)
 
     def _heading_change(
@@ -119,11 +120,17 @@ class Predictor:
         self._turn_rad_per_s += (turn_rad_per_s - self._turn_rad_per_s) * min(step_s / _TURN_MEMORY_S, 1.0)
         turning = straight * self._turn_rad_per_s**2 * _TURN_LASTS_S * step_s
         if motion:
-            return 1.0, turning + (_ODOMETRY_RAD_PER_SQRT_S**2 + (_YAW_RATE_SHARE * motion[1]) ** 2) * step_s
+            noise = (_ODOMETRY_RAD_PER_SQRT_S**2 + (_YAW_RATE_SHARE * motion[1]) ** 2) * step_s
+            return 1.0, _moving(motion) * (turning + noise)
         # Only a slow vehicle can cross its lane at a steep angle, and it takes long to straighten up.
         slowness = 1 + straight * (values[HEADING] / USUAL[HEADING]) ** 2
         kept, noise = _wander(USUAL[HEADING] * math.sqrt(slowness), step_s / _HEADING_S / slowness)
         return kept, turning + noise
+
+
+def _moving(motion: tuple[float, float]) -> float:
+    """From 0 to 1. While the vehicle stands, its view of the road stays, whatever its gyroscope's bias."""
+    return min((motion[0] / _CREEPING) ** 2 + (motion[1] / _TURNING_RAD_PER_S) ** 2, 1.0)
 
 
 def _wander(spread: float, time_constants: float) -> tuple[float, float]:

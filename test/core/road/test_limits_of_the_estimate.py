@@ -117,6 +117,21 @@ def test_a_line_that_is_unsure_all_along_neither_begins_nor_overturns_a_lane(mak
         assert (ego.offset_m, ego.width_m) == pytest.approx((0, 3.6), abs=0.1)
 
 
+def test_a_sure_line_one_lane_further_out_bears_out_an_unsure_one(make_rig):
+    rig = make_rig(fps=10)
+    lanes = [
+        with_doubt(rig.line(left_m), doubt) for left_m, doubt in ((5.4, 0.01), (1.8, 0.15), (-1.8, 0.01))
+    ]
+    assert [rig.show(lanes).road for _ in range(20)][-1].ego.width_m == pytest.approx(3.6, abs=0.1)
+
+
+def test_a_lane_that_rests_on_guesses_for_long_is_withheld(make_rig):
+    rig = make_rig(fps=10)
+    lanes = [[with_doubt(rig.line(left_m), doubt) for left_m in EGO] for doubt in (0.01, 0.15)]
+    roads = [rig.show(lanes[step >= 10]).road for step in range(60)]
+    assert roads[12].ego and "too unsure" in roads[-1].reason
+
+
 def test_a_line_that_slides_into_the_lane_is_not_followed(make_rig):
     rig = make_rig(fps=10, noise_px=2)
     rights_m = np.interp(np.arange(44), (30, 36), (-1.8, -0.6))

@@ -69,6 +69,15 @@ def test_a_creeping_vehicle_that_turns_out_of_its_lane_is_measured_and_flagged(m
             assert not road.ignores_odometry
 
 
+def test_a_glitch_of_two_frames_is_no_departure(make_rig):
+    rig = make_rig(fps=10, vehicle_width_m=1.8)
+    glitch = {20: 0.2, 21: 0.36}
+    roads = [
+        rig.drive(offset=glitch.get(step, 0), heading=0.03 * (step in glitch)).road for step in range(40)
+    ]
+    assert not any(road.ego.departure for road in roads)
+
+
 def test_a_flag_outlasts_a_short_pause_of_the_drift_but_not_its_end(make_rig):
     rig = make_rig(fps=10, vehicle_width_m=1.8)
     offsets = np.interp(np.arange(70), (10, 19, 22, 23), (0, 0.5, 0.5, 0.56))
@@ -83,6 +92,18 @@ def test_a_vehicle_that_stands_at_an_angle_is_not_taken_to_be_in_a_bend(make_rig
         ego = rig.drive(offset=0.3, heading=heading).road.ego
         assert ego.offset_m == pytest.approx(0.3, abs=0.15)
     assert (ego.heading_rad, 5 * ego.curvature_per_m) == pytest.approx((heading, 0), abs=0.02)
+
+
+def test_a_long_wait_at_a_red_light_does_not_move_the_lane(make_rig):
+    """The gyroscope has a bias, and the detector bows the near ends of the lines."""
+    rig = make_rig(fps=5)
+    lanes = [rig.line(left_m) for left_m in EGO]
+    for lane in lanes:
+        lane.points[:, 0] += 30 * np.linspace(1, 0, len(lane.points)) ** 6
+    rig.pipeline.set_motion(Motion(0.002, 0.015))
+    egos = [rig.show(lanes).road.ego for _ in range(300)]
+    assert egos[-1].offset_m == pytest.approx(egos[10].offset_m, abs=0.04)
+    assert egos[-1].heading_rad == pytest.approx(egos[10].heading_rad, abs=0.015)
 
 
 def test_a_lane_change_in_town_does_not_discredit_the_odometry(make_rig):
