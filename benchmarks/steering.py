@@ -79,7 +79,7 @@ class Outcome:
     least_room_m: float
     false_flags: int
     stops_after_s: float
-    """From covering the camera to the first braking. Infinite: the car does not come to a stand."""
+    """From covering the camera to the first braking. Infinite: it does not stop. NaN: it stood already."""
     drift_m_per_s: float
     warned_s: float
     """Before the wheel crosses. Negative infinity: never. NaN: a junction leaves no line to cross."""
@@ -98,7 +98,7 @@ def try_road(drive: Drive, detect: Detector, odometry: bool, drift_m_per_s: floa
         blind.step(covered=blind.time_s >= COVER_AFTER_S)
         if blind.speed < speed and blind.time_s > COVER_AFTER_S:
             braked_s = min(braked_s, blind.time_s - COVER_AFTER_S)
-    stops_after_s = math.inf if blind.speed else braked_s
+    stops_after_s = math.inf if blind.speed else braked_s if blind.time_s > COVER_AFTER_S else math.nan
     has_lines = math.isinf(drive.route.junction_m)
     warned_s = _drift(Car(drive, detect, odometry), drift_m_per_s) if has_lines else math.nan
     return Outcome(car.pose.s_m, min(rooms_m), flags, stops_after_s, drift_m_per_s, warned_s)

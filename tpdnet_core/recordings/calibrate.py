@@ -22,7 +22,7 @@ from tpdnet_core.road.vehicle import Vehicle
 
 MAX_FRAMES = 6000
 """With two lines or more. Later ones are not read."""
-LEAST_FRAMES, LEAST_DRIVEN_S = 15, 1.0
+LEAST_FRAMES, LEAST_SHARE, LEAST_DRIVEN_S = 15, 0.25, 1.0
 MAX_PITCH_STD_DEG, MAX_YAW_STD_DEG, MAX_HEIGHT_STD_SHARE = 0.5, 0.5, 0.05
 _BLOCK_S = 1.0
 """Frames further apart than this have errors of their own."""
@@ -146,18 +146,22 @@ def _measure(
             time_s, last = time_s + now.step_s * (not restarted), road
             driven_s += now.step_s * (abs(now.motion.speed_m_per_s) > 0.1 if now.motion else now.is_moving)
             height_m = start.height_m if start else road.mounting.height_m
-            rows.append((time_s // _BLOCK_S, road.pitch_rad, road.pitch_std_rad, road.ego.width_m / height_m))
+            width, doubt = road.ego.width_m / height_m, road.ego.offset_std_m / road.ego.width_m
+            rows.append((time_s // _BLOCK_S, road.pitch_rad, road.pitch_std_rad, width, doubt))
         else:
             reasons[road.reason] += 1
-    if last is None or len(rows) < LEAST_FRAMES:
+    # Where most lanes are withheld, the few that pass are flukes.
+    pairs = sum({-1, 1} <= {lane.position for lane in sight.lanes if not lane.predicted} for sight in sights)
+    least = max(LEAST_FRAMES, round(LEAST_SHARE * pairs))
+    if last is None or len(rows) < least:
         usual = f"; mostly, {reasons.most_common(1)[0][0]}" if reasons else ""
         raise TpdnetError(
             f"only {len(rows)} different frames show both sides of a lane, "
-            f"and calibrating takes {LEAST_FRAMES}{usual}"
+            f"and calibrating takes {least}{usual}"
         )
     if driven_s < LEAST_DRIVEN_S:
         raise TpdnetError("the vehicle stands, and one view of one road cannot tell the mounting")
-    blocks, pitches, pitch_stds, widths = np.array(rows).T
+    blocks, pitches, pitch_stds, widths, doubts = np.array(rows).T
     pitch_rad, pitch_std_rad = _mean(pitches, blocks, float(np.median(pitch_stds)))
     width, width_std = _mean(widths, blocks, 0.02 * float(np.median(widths)))
     start, found = start or Mounting(1.0), last.mounting
@@ -170,7 +174,9 @@ def _measure(
     pitch_std, yaw_std = (
         math.hypot(math.degrees(std), _LEAST_STD_DEG) for std in (pitch_std_rad, found.yaw_std_rad)
     )
-    height_std = math.hypot(width_std / width, _LEAST_STD_SHARE) if settings.lane_width_m else 0.0
+    # Lines that are unsure throughout may be off throughout, and then no mean helps.
+    lasting = max(math.sqrt(2) * float(np.median(doubts)), _LEAST_STD_SHARE)
+    height_std = math.hypot(width_std / width, lasting) if settings.lane_width_m else 0.0
     return mounting, (pitch_std, yaw_std, height_std), len(rows)
 
 

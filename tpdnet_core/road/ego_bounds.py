@@ -70,7 +70,7 @@ class EgoBounds:
         The `guesses` among them can continue a lane, but neither begin nor overturn one.
         """
         lefts = {index: belief.mean.item(LINES + index) for index in usable}
-        pair, self.reason = nearest_pair(lanes, lefts, widths)
+        pair, self.reason = nearest_pair(lanes, lefts, guesses, widths)
         trusted = [index for index in usable if index != slid]
         self._straight_s = (self._straight_s + step_s) * (abs(belief.mean[CURVATURE + 1]) < _BEND)
         self.age_s = (self.age_s + step_s) * self.is_held
@@ -168,7 +168,7 @@ class EgoBounds:
             self.change = Side.RIGHT if centre > 0 else Side.LEFT
             # Only two sides show that there is a lane beyond the line, and not a verge.
             self._width_age_s = math.inf
-            pair, self.reason = nearest_pair(lanes, {i: belief.mean[LINES + i] for i in lefts}, widths)
+            pair, self.reason = nearest_pair(lanes, {i: belief.mean[LINES + i] for i in lefts}, set(), widths)
             self.release(belief)
             if len(pair) == 2:
                 self._start(belief, pair, 0.0, UNKNOWN)

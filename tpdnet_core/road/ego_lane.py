@@ -81,7 +81,7 @@ def ego_lane(
     offset_m, width_m, speed = centre * height_m, width * height_m, -drift * height_m
     curvature_per_m = curvature / max(1 - curvature * centre, 0.1) / height_m
     offset_std_m, speed_std = (
-        math.hypot(share * belief.std(CENTRE), max(stretch.lasting_std, LEAST_STD)) * height_m,
+        math.hypot(share * belief.std(CENTRE), max(stretch.lasting_std, LEAST_STD / 2)) * height_m,
         belief.std(DRIFT) * height_m,
     )
 

@@ -24,14 +24,20 @@ class Widths(NamedTuple):
 
 
 def nearest_pair(
-    lanes: Sequence[Lane], lefts: dict[int, float], widths: Widths
+    lanes: Sequence[Lane], lefts: dict[int, float], guesses: Set[int], widths: Widths
 ) -> tuple[dict[Side, int], str]:
-    """The lines that bound the lane by this frame alone, or one painted line and why it has no partner."""
+    """The lines that bound the lane by this frame alone, or one painted line and why it has no partner.
+
+    Of two lines that are too close, those among the `guesses` are passed over, or else both.
+    """
     outward = sorted(lefts, key=lambda index: abs(lefts[index]))
     on_left, on_right = [i for i in outward if lefts[i] > 0], [i for i in outward if lefts[i] <= 0]
     reason, skipped = "", 0
     while on_left and on_right and lefts[on_left[0]] - lefts[on_right[0]] < widths.least:  # as rails are
-        reason, skipped = implausible(lefts[on_left.pop(0)] - lefts[on_right.pop(0)], widths), skipped + 2
+        reason, nearest_two = implausible(lefts[on_left[0]] - lefts[on_right[0]], widths), (on_left, on_right)
+        for lines in [each for each in nearest_two if each[0] in guesses] or nearest_two:
+            del lines[0]
+            skipped += 1
     nearest = {side: lines[0] for side, lines in zip(SIDES, (on_left, on_right), strict=True) if lines}
     painted = {side: index for side, index in nearest.items() if lanes[index].type != LaneType.EDGE}
     if nearest and not painted:

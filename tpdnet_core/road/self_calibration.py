@@ -16,7 +16,7 @@ _LEAST_DRIVE_S = 4.0
 _BLOCK_S = 1.0
 _HEADING_STD_RAD = math.radians(0.35)
 """Of one block's mean."""
-_NEAR, _FAR = 3.0, 18.0
+_NEAR, _FAR = 3.0, 12.0
 _CURVATURE = (direction_terms(_FAR) - direction_terms(_NEAR)) / (_FAR - _NEAR)
 _STEADY_BEND = np.array([_CURVATURE, direction_terms(_NEAR) - _NEAR * _CURVATURE])
 """A shape's curvature and heading, by its stretch between those distances. The detector bows the near ends of

@@ -12,7 +12,7 @@ from tpdnet_core.synthetic.noise import either_sign, log_uniform, pick
 
 KINDS = ("highway", "bends", "jam", "worn", "junction")
 LEAST_RADIUS_M = 15.0
-FIRST_UNTUNED_SEED = 5000
+FIRST_UNTUNED_SEED = 6000
 _IN_SIGHT_M, _LEAST_LENGTH_M = 10.0, 4.0
 _SIDEWAYS_M_PER_S2 = 2.5
 

@@ -1,6 +1,7 @@
 """The detector gives the true lanes of rendered drives, with noise."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from tpdnet_core import Lane
 from tpdnet_core.errors import TpdnetError
 from tpdnet_core.inference.pipeline import PipelineConfig
+from tpdnet_core.lane import Evidence
 from tpdnet_core.media.frame import Frame, StoredFrames
 from tpdnet_core.recordings.calibrate import calibrate
 from tpdnet_core.recordings.playback import Setup
@@ -70,6 +72,23 @@ def test_a_short_drive_keeps_the_stated_height_place_and_yaw(frames):
         0,
     )
     assert "not found" in str(found) and "as stated" in str(found)
+
+
+def test_a_few_good_frames_among_many_doubtful_ones_are_refused(frames):
+    def doubtful(lane):
+        ys = lane.points[::-1, 1]
+        return replace(lane, evidence=Evidence(ys, np.ones(len(ys)), 0.3 * (ys - ys[0] + 3)))
+
+    footage = Footage(frames * 3)
+    good = iter(np.arange(150) >= 130)
+
+    def detect(*arguments):
+        lanes = footage(*arguments)
+        return lanes if next(good) else list(map(doubtful, lanes))
+
+    setup = Setup(PipelineConfig(lane_width_m=3.6), intrinsics=Intrinsics.given(None, FOV_DEG))
+    with pytest.raises(TpdnetError, match=r"calibrating takes 38; mostly.*unsure"):
+        calibrate(footage, detect, setup)
 
 
 def test_footage_that_cannot_tell_is_refused(frames):

@@ -125,6 +125,14 @@ def test_a_sure_line_one_lane_further_out_bears_out_an_unsure_one(make_rig):
     assert [rig.show(lanes).road for _ in range(20)][-1].ego.width_m == pytest.approx(3.6, abs=0.1)
 
 
+def test_an_unsure_line_in_the_middle_of_a_lane_is_passed_over(make_rig):
+    rig = make_rig(fps=10)
+    lanes = [
+        with_doubt(rig.line(left_m), doubt) for left_m, doubt in ((1.8, 0.01), (0.1, 0.15), (-1.8, 0.01))
+    ]
+    assert [rig.show(lanes).road for _ in range(20)][-1].ego.width_m == pytest.approx(3.6, abs=0.1)
+
+
 def test_a_lane_that_rests_on_guesses_for_long_is_withheld(make_rig):
     rig = make_rig(fps=10)
     lanes = [[with_doubt(rig.line(left_m), doubt) for left_m in EGO] for doubt in (0.01, 0.15)]
