@@ -29,9 +29,10 @@ EGO_FIELDS = ("offset_m", "heading_rad", "curvature_per_m", "width_m")
 
 
 def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConfig) -> dict[str, float]:
-    """95th percentiles of the absolute errors. What is missed counts as an infinite error, except among
-    the outer lines, whose found share is given instead."""
+    """95th percentiles of the absolute errors. A withheld ego lane counts as an infinite error. Lines end
+    where a vehicle hides them, so theirs are among those that reach AHEAD_M, whose share is given too."""
     errors: dict[str, list[float]] = defaultdict(list)
+    lines: dict[str, list[float]] = defaultdict(list)
     switched_at: list[int] = []
     for drive in drives:
         pipeline = LanePipeline(detect, config)
@@ -45,22 +46,23 @@ def measure_drives(detect: Detect, drives: Iterable[Drive], config: PipelineConf
             for name in EGO_FIELDS:
                 errors[name].append(abs(getattr(road.ego, name, math.inf) - getattr(truth.ego, name)))
             for line in truth.lanes:
-                if math.isfinite(_y_m(line, AHEAD_M)):
-                    kind = "ego_lines_at_30_m" if abs(line.position) == 1 else "outer_lines_at_30_m"
-                    errors[kind].append(_nearest(road, line, AHEAD_M)[0])
-                gap_m, track_id = _nearest(road, line, max(15.0, line.points_m[0, 0] + 3))
-                if gap_m < SAME_LINE_M:
-                    if ids.get(line.track_id, track_id) != track_id:
+                gap_m, found = _nearest(road, line, max(15.0, line.points_m[0, 0] + 3))
+                if math.isfinite(true_m := _y_m(line, AHEAD_M)):
+                    error_m = (
+                        abs(_y_m(found, AHEAD_M) - true_m) if found and gap_m < SAME_LINE_M else math.inf
+                    )
+                    lines["ego" if abs(line.position) == 1 else "outer"].append(error_m)
+                if found and gap_m < SAME_LINE_M:
+                    if ids.get(line.track_id, found.track_id) != found.track_id:
                         switched_at.append(abs(line.position))
-                    ids[line.track_id] = track_id
-    outer = np.array(errors.pop("outer_lines_at_30_m"))
-    errors["outer_lines_at_30_m"] = outer[outer < SAME_LINE_M].tolist() or [math.inf]
-    errors["all_lines_at_30_m"] = errors["ego_lines_at_30_m"] + errors["outer_lines_at_30_m"]
+                    ids[line.track_id] = found.track_id
+    for kind, errors_m in lines.items():
+        errors[f"{kind}_lines_at_30_m"] = list(filter(math.isfinite, errors_m)) or [math.inf]
     return {
         "frames": len(errors["offset_m"]),
         **{name: float(np.percentile(values, 95, method="higher")) for name, values in errors.items()},
         "ego_found": float(np.isfinite(errors["offset_m"]).mean()),
-        "outer_lines_found": float((outer < SAME_LINE_M).mean()),
+        **{f"{kind}_lines_reach_30_m": float(np.isfinite(each).mean()) for kind, each in lines.items()},
         "id_switches": len(switched_at),
         "ego_id_switches": switched_at.count(1),
     }
@@ -83,10 +85,12 @@ def _y_m(lane: GroundLane, x_m: float) -> float:
     return float(np.interp(x_m, xs_m, ys_m, left=math.inf, right=math.inf))
 
 
-def _nearest(road: Road, line: GroundLane, x_m: float) -> tuple[float, int]:
-    """The sideways gap at `x_m` from a true line to the nearest of the road's, and that one's id."""
-    gaps = [(abs(_y_m(lane, x_m) - _y_m(line, x_m)), lane.track_id) for lane in road.lanes]
-    return min((gap for gap in gaps if math.isfinite(gap[0])), default=(math.inf, 0))
+def _nearest(road: Road, line: GroundLane, x_m: float) -> tuple[float, GroundLane | None]:
+    """The sideways gap at `x_m` from a true line to the nearest of the road's, and that one."""
+    gaps = [(abs(_y_m(lane, x_m) - _y_m(line, x_m)), lane) for lane in road.lanes]
+    return min(
+        (gap for gap in gaps if math.isfinite(gap[0])), key=lambda gap: gap[0], default=(math.inf, None)
+    )
 
 
 def main(

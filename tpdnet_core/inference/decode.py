@@ -64,17 +64,19 @@ def _voted(
     best = cluster[0]
     weights = (details.quality[cluster].astype(float) + 1e-6) ** _VOTE_POWER
     weights /= weights.sum()
-    xs = (weights @ proposals.xs[cluster]).clip(0, 1)
-    points = _points(xs, rows[best], min(float(proposals.end[best]), 1) * (ROWS - 1))
+    kept, own, xs = rows[best], proposals.xs[best], weights @ proposals.xs[cluster]
+    # Where the mean leaves the image first, it is drawn towards the best candidate until it does not.
+    beyond = (np.abs(xs - 0.5) - 0.5)[kept]
+    if (outside := beyond > 0).any():
+        xs += (own - xs) * (beyond[outside] / np.abs(own - xs)[kept][outside]).max()
+    points = _points(xs, kept, min(float(proposals.end[best]), 1) * (ROWS - 1))
     dashed, edge, yellow, double = (
         float(weights @ field[cluster])
         for field in (proposals.dashed, details.edge, details.yellow, details.double)
     )
     std_px = config.std_scale * view.span_px[0] * (weights @ details.error[cluster])
-    ys = view.bottom_px - 1 + view.span_px[1] / (ROWS - 1) * _ROW[rows[best]]
-    evidence = Evidence(
-        ys[::-1], (weights @ details.seen[cluster])[rows[best]][::-1], std_px[rows[best]][::-1]
-    )
+    ys = view.bottom_px - 1 + view.span_px[1] / (ROWS - 1) * _ROW[kept]
+    evidence = Evidence(ys[::-1], (weights @ details.seen[cluster])[kept][::-1], std_px[kept][::-1])
     confidence = float(proposals.confidence[cluster].max())
     if edge > _SURE_OF_EDGE:
         return Lane(view.to_pixels(points), confidence, LaneType.EDGE, evidence=evidence)

@@ -27,8 +27,6 @@ MAX_PITCH_STD_DEG, MAX_YAW_STD_DEG, MAX_HEIGHT_STD_SHARE = 0.5, 0.5, 0.05
 _BLOCK_S = 1.0
 """Frames further apart than this have errors of their own."""
 _LEAST_STD_DEG, _LEAST_STD_SHARE = 0.12, 0.01
-_GUESS_STDS = 1.0
-"""With a whole drive to choose from, only what the detector is sure of needs to count."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +134,7 @@ def _measure(
     sights: list[_Sight], settings: RoadSettings, start: Mounting | None
 ) -> tuple[Mounting, tuple[float, float, float], int]:
     """The mounting, the standard deviations of its pitch, yaw and relative height, and the frames used."""
-    estimator, rows, reasons = RoadEstimator(settings, _GUESS_STDS), [], Counter[str]()
+    estimator, rows, reasons = RoadEstimator(settings, is_strict=True), [], Counter[str]()
     time_s, driven_s, last = 0.0, 0.0, None
     for lanes, camera, now, restarted in sights:
         if restarted:

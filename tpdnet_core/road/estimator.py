@@ -54,9 +54,9 @@ class Circumstances:
 class RoadEstimator:
     """Follows the road of one camera. Inside, lengths are in camera heights."""
 
-    def __init__(self, settings: RoadSettings, guess_stds: float = 2.0) -> None:
-        """`guess_stds` is that of `Sightings`. A lower one gives a truer mean, and withholds more frames."""
-        self._settings, self._guess_stds = settings, guess_stds
+    def __init__(self, settings: RoadSettings, is_strict: bool = False) -> None:
+        """`is_strict` is that of `Sightings`."""
+        self._settings, self._is_strict = settings, is_strict
         self._stated: Mounting | None = None
         self._calibration, self._odometry = SelfCalibration(), OdometryCheck()
         self.reset()
@@ -86,7 +86,7 @@ class RoadEstimator:
         now = self._with_trusted_motion(now)
         self._advance(lanes, now)
         predicted, yaw_rad, strays = belief.mean, self._calibration.yaw_rad, self._bounds.strays
-        sightings = Sightings(lanes, camera, mounting, yaw_rad, strays, self._guess_stds) if lanes else None
+        sightings = Sightings(lanes, camera, mounting, yaw_rad, strays, self._is_strict) if lanes else None
         fit = self._follower.fit(belief, sightings, now.step_s, self._bounds.is_held)
         self._bound(lanes, fit, now.step_s)
         self._learn(now, predicted)

@@ -91,7 +91,7 @@ def _step(
         Spine(start[SHAPE]).across(ground.places),
         np.array(sightings.is_seen)[:, None] & ground.in_range,
     )
-    std, count, size = sightings.std(ground), len(seen), len(start)
+    (std, weighting_std), count, size = sightings.std(ground), len(seen), len(start)
 
     # The last column is what the others have to explain.
     ranges, counts = ground.ranges[_FITTED], seen[_FITTED].astype(float)
@@ -106,7 +106,7 @@ def _step(
     terms[..., -1] = across.left[_FITTED] + terms[..., :LINES] @ linear[:LINES]
     terms[..., LINES:-1] = _identity(count)[:, None]
     terms *= counts[..., None]
-    errors = _error_covariance(sightings, ranges, std[_FITTED], counts, curvature)
+    errors = _error_covariance(sightings, ranges, weighting_std[_FITTED], counts, curvature)
     squares = np.array([line.T.dot(solve(error, line)) for line, error in zip(terms, errors, strict=True)])
 
     information, trust = solve(belief.covariance, _identity(size)), sightings.trust

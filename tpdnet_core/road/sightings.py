@@ -30,6 +30,8 @@ _HORIZONS = np.sinh(np.linspace(-0.8, 4.2, 40)) / 12
 """How far above two lines the horizon may be, as shares of their height in the picture."""
 _MAX_SPREAD = 0.3
 _STRAY_TRUST = 0.02
+_GUESS_STDS = 2.0
+"""From about so many usual standard deviations, a point is a guess."""
 _BETWEEN = np.array([1 - _SAMPLES, _SAMPLES])
 _RUN = re.compile(b"\x01+")
 _USUAL_STD_RAD, _USUAL_STD_HEIGHTS = 0.003, 0.02
@@ -57,14 +59,13 @@ class Sightings:
         mounting: Mounting,
         yaw_rad: float,
         strays: Container[int],
-        guess_stds: float,
+        is_strict: bool,
     ) -> None:
         """`yaw_rad` is added to the mounting's. `strays` are the ids of lines that are probably wrong.
 
-        From about `guess_stds` usual standard deviations, a point is a guess, as between two dashes. A guess
-        is off in the same way frame after frame, so it counts for much less than its deviation says.
+        `is_strict`: let unsure points count for still less. That gives a truer mean, and a shakier frame.
         """
-        self.lanes, self._guess_stds = lanes, guess_stds
+        self.lanes, self._is_strict = lanes, is_strict
         self.trust = [_STRAY_TRUST if lane.track_id in strays else 1.0 for lane in lanes]
         stretches = [_seen_stretch(lane) for lane in lanes]
         self.is_seen = [is_seen for _, _, is_seen in stretches]
@@ -96,13 +97,19 @@ class Sightings:
         """How far each place moves back for a radian of pitch."""
         return self._facing + ground.from_camera * ground.ranges
 
-    def std(self, ground: GroundPlaces) -> FloatArray:
-        """(lines, points): how far to the side each place may be off."""
+    def std(self, ground: GroundPlaces) -> tuple[FloatArray, FloatArray]:
+        """(lines, points) each: how far to the side each place may be off, and the same for weighting it.
+
+        An unsure point is a guess, as between two dashes. A guess is off in the same way frame after frame,
+        so it counts for much less than its deviation says.
+        """
         distances = np.sqrt(1 + np.square(np.abs(ground.from_camera)))
         flatness = np.sqrt(1 + np.square(ground.places.imag[:, :1] / 2))
         usual = flatness * (_USUAL_STD_HEIGHTS + _USUAL_STD_RAD * distances)
         stated = self._std_rad * distances
-        return np.where(stated > 0, stated * (1 + np.square(stated / (self._guess_stds * usual))), usual)
+        doubt = np.square(stated / usual)
+        std = np.where(stated > 0, stated * (1 + doubt / _GUESS_STDS**2), usual)
+        return std, np.maximum(std, stated * (1 + doubt)) if self._is_strict else std
 
     def parallel_pitch_rad(self) -> float | None:
         """What to add to the mounting's pitch, by however much that is wrong. None without two lines."""

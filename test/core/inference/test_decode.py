@@ -71,6 +71,11 @@ def test_the_flat_lines_of_a_low_camera_stay_apart():
     assert len(lanes_of(far, near, nms_gap_px=28, nms_across_lane=True)) == 2
 
 
+def test_a_line_ends_at_the_side_where_its_candidates_leave_the_image():
+    (lane,) = lanes_of(detailed(2, 400, quality=0.81), detailed(-40, 400), nms_gap_px=50)
+    assert lane.points[0, 0] == pytest.approx(0, abs=0.1) and (np.diff(lane.points[:, 0]) > 0).all()
+
+
 def test_a_lane_says_what_it_is_and_what_was_seen():
     yellow, edge = lanes_of(
         detailed(200, 400, yellow=0.9, double=0.9, hidden_rows=10), detailed(600, 400, edge=0.8), std_scale=2

@@ -87,7 +87,7 @@ def test_a_few_good_frames_among_many_doubtful_ones_are_refused(frames):
         return lanes if next(good) else list(map(doubtful, lanes))
 
     setup = Setup(PipelineConfig(lane_width_m=3.6), intrinsics=Intrinsics.given(None, FOV_DEG))
-    with pytest.raises(TpdnetError, match=r"calibrating takes 38; mostly.*unsure"):
+    with pytest.raises(TpdnetError, match="calibrating takes 38"):
         calibrate(footage, detect, setup)
 
 

@@ -26,7 +26,8 @@ def test_a_drive_with_exact_lines(benchmark):
     labels = iter([[Lane(lane.points) for lane in frame.lanes] for frame in drive])
     figures = benchmark["measure_drives"](lambda *_: next(labels), [drive], PipelineConfig())
     assert figures["offset_m"] < 0.05
-    assert figures["all_lines_at_30_m"] < 0.1
+    assert max(figures["ego_lines_at_30_m"], figures["outer_lines_at_30_m"]) < 0.15
+    assert min(figures["ego_lines_reach_30_m"], figures["outer_lines_reach_30_m"]) > 0.95
     assert (figures["id_switches"], figures["ego_found"]) == (0, 1)
 
 
@@ -35,7 +36,7 @@ def test_a_drive_through_the_network(benchmark, detector):
     drive = Drive(202, frames=80, fps=12, traffic=False)  # Lines end where a vehicle hides them.
     figures = benchmark["measure_drives"](detector, [drive], PipelineConfig())
     assert figures["offset_m"] < 0.25
-    assert figures["ego_lines_at_30_m"] < 0.5
+    assert figures["ego_lines_at_30_m"] < 0.5 and figures["ego_lines_reach_30_m"] > 0.9
     assert figures["ego_id_switches"] == 0
 
 
