@@ -158,6 +158,8 @@ class RoadEstimator:
         if len(bounds.lines) == 2 and not now.fault:
             is_moving = now.motion.speed_m_per_s > height_m if now.motion else now.is_moving
             self._calibration.add(belief, now.step_s, is_moving, self._predictor.recent_bend)
+        elif not (self._stated or bounds.is_held) and len(self._follower.usable) > 1:
+            self._calibration.doubt_width(now.step_s)
 
     def _widths(self) -> Widths:
         settings, height_m = self._settings, self._height_m

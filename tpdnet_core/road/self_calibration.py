@@ -59,6 +59,11 @@ class SelfCalibration:
             self._learn(np.array(self._block) / self._block_s, doubt_rad)
             self._block, self._block_s = [0.0] * 4, 0.0
 
+    def doubt_width(self, step_s: float) -> None:
+        """Take a frame whose lines bound no lane at this scale. After as many as bore it out, forget it."""
+        self._measured_s = max(self._measured_s - step_s, 0.0)
+        self.width = self.width if self._measured_s else math.nan
+
     def estimate(self, belief: Belief, stated: Mounting | None, lane_width_m: float) -> MountingEstimate:
         """`stated` is None where the mounting is unknown, and is then taken as level."""
         if not self._measured_s:

@@ -247,6 +247,14 @@ def test_a_lane_width_gives_the_scale_where_the_mounting_is_unknown(make_rig, he
     assert (road.mounting.height_m, road.ego.offset_m) == pytest.approx((height_m, 0.1 * lane_m), rel=0.02)
 
 
+def test_a_wrong_first_lane_does_not_fix_the_scale_for_ever(make_rig):
+    rig = make_rig(fps=10, calibrated=False, lane_width_m=3.6)
+    rig.pipeline.set_camera(rig.camera)
+    for step in range(60):
+        road = rig.drive((0.9, -0.9) if step < 5 else EGO).road
+    assert (road.mounting.height_m, road.ego.width_m) == pytest.approx((1.4, 3.6), rel=0.03)
+
+
 def test_a_stated_lane_width_contradicts_a_wrong_height(make_rig):
     rig = make_rig(fps=10, lane_width_m=3.6)
     rig.pipeline.set_mounting(replace(rig.mounting, height_m=1.1))
