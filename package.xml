@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>tpdnet_ros</name>
-  <version>0.3.0</version>
+  <version>0.3.1</version>
   <description>Lane detection with TPDNet: lanes in pixels and metres from any forward camera.</description>
   <maintainer email="maintainers@users.noreply.tpdnetros.example">Tpdnetros maintainers</maintainer>
   <license>Apache-2.0</license>

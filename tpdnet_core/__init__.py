@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tpdnet_core.errors import TpdnetError as TpdnetError
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 
 if TYPE_CHECKING:
     from tpdnet_core.data.labels import open_labels as open_labels
