@@ -40,7 +40,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
         ("train: " + "{a: " * 2000, "nested too deeply"),
         ("train: &a {seed: *a}", "aliases"),
         ("a0: &a0 [x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40)), "aliases"),
-        ("- 1", "dictionary"),
+        ("- 1", "expected keys with values"),
         ("\n", "no settings"),
         ("#" * (MAX_CONFIG_BYTES + 1), "limit"),
     ],

@@ -52,10 +52,8 @@ class DepartureWatch:
         """The time to crossing, and the side to flag."""
         time_s = math.inf
         for side in SIDES:
-            room_m, speed = (
-                (now.width_m - vehicle_width_m) / 2 - side * now.offset_m,
-                -side * now.speed_m_per_s,
-            )
+            room_m = (now.width_m - vehicle_width_m) / 2 - side * now.offset_m
+            speed = -side * now.speed_m_per_s
             closing = speed if speed > now.speed_std_m_per_s / 2 else 0.0
             time_s = min(time_s, 0.0 if room_m <= 0 else room_m / closing if closing else math.inf)
             self._closing_s[side] *= bool(closing)

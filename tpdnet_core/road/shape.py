@@ -87,10 +87,8 @@ def _step(
 ) -> tuple[FloatArray, FloatArray, Fit]:
     """One step of Gauss-Newton from `start`: the mean, the covariance, and the sightings at `start`."""
     ground = sightings.ground(start.item(BIAS) + start.item(SWING))
-    across, seen = (
-        Spine(start[SHAPE]).across(ground.places),
-        np.array(sightings.is_seen)[:, None] & ground.in_range,
-    )
+    across = Spine(start[SHAPE]).across(ground.places)
+    seen = np.array(sightings.is_seen)[:, None] & ground.in_range
     (std, weighting_std), count, size = sightings.std(ground), len(seen), len(start)
 
     # The last column is what the others have to explain.
@@ -116,9 +114,8 @@ def _step(
         total = np.dot([weight * each for each in trust], squares.reshape(count, -1)).reshape(size + 1, -1)
         system = information + total[:-1, :-1]
         change[:-1] = solve(system, total[-1, :-1])
-        misfits = (
-            squares.reshape(-1, size + 1).dot(change).reshape(count, -1).dot(change) / _USUAL_MISFIT
-        ).tolist()
+        chi_squares = squares.reshape(-1, size + 1).dot(change).reshape(count, -1).dot(change)
+        misfits = (chi_squares / _USUAL_MISFIT).tolist()
         former, trust = trust, _trust(sightings.trust, misfits, is_fitted)
         if min(map(truediv, trust, former)) > _SETTLED_TRUST:
             break

@@ -104,8 +104,12 @@ def test_a_video_gives_metres_with_intrinsics_and_a_mounting_file(rig, video, dr
 def test_a_bags_odometry_reaches_the_node(rig, scripted, bag):
     odometry = rig.listen(Odometry, "odom")
     rig.start_here(camera_height_m=1.5)
-    subprocess.run(replay(rig, bag, "--lockstep"), capture_output=True, timeout=TIMEOUT_S, check=True)
-    assert rig.until(lambda: odometry)[-1].twist.twist.linear.x == 22.0
+    with subprocess.Popen(replay(rig, bag, "--loop"), stdout=subprocess.DEVNULL) as player:
+        try:
+            rig.until(lambda: odometry and rig.status_with("used, from", "odometry"))
+        finally:
+            player.terminate()
+    assert odometry[0].twist.twist.linear.x == 22.0
 
 
 @pytest.mark.parametrize("option", ["--camera-info", "--mounting"])

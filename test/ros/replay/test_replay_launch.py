@@ -1,5 +1,6 @@
 """replay.launch.py under ROS 2's own launch."""
 
+import signal
 import subprocess
 import sys
 
@@ -15,10 +16,11 @@ from tpdnet_core.media.sources import open_frames
 from tpdnet_core.media.video import VideoWriter
 
 ROS2 = [sys.executable, "-c", "import sys; from ros2cli.cli import main; sys.exit(main())"]
+REPLAY = [*ROS2, "launch", "tpdnet_ros", "replay.launch.py", "device:=cpu"]
 
 
 def launch(folder, *arguments):
-    command = [*ROS2, "launch", "tpdnet_ros", "replay.launch.py", "device:=cpu", *arguments]
+    command = [*REPLAY, *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=TIMEOUT_S)
 
 
@@ -43,10 +45,13 @@ def test_intrinsics_and_a_mounting_give_metres(rig, drive, tmp_path, mounting_fi
     with VideoWriter(tmp_path / "drive.mp4", 25) as video:
         for image in drive.images:
             video.write(image)
-    given = [intrinsics, f"mounting:={mounting_file.name}", f"namespace:={rig.namespace}", "lockstep:=true"]
-    done = launch(tmp_path, "source:=drive.mp4", *given)
-    assert done.returncode == 0, done.stdout
-    assert rig.until(lambda: controls)[-1].width_m == pytest.approx(drive[0].road.ego.width_m, abs=0.2)
+    given = [intrinsics, f"mounting:={mounting_file.name}", f"namespace:={rig.namespace}", "loop:=true"]
+    with subprocess.Popen([*REPLAY, "source:=drive.mp4", *given], cwd=tmp_path) as process:
+        try:
+            control = rig.until(lambda: next((each for each in list(controls) if each.state), None))
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert control.width_m == pytest.approx(drive[0].road.ego.width_m, abs=0.2)
 
 
 def test_a_replay_that_fails_fails_the_launch(ros, tmp_path):
