@@ -46,10 +46,8 @@ def main(weights: Path | None = None, threads: int | None = None, frames: int = 
         threads: For the network. Default: the runtime's choice.
         frames: Of each drive.
     """
-    detector, wide = (
-        LaneDetector.load(weights, "cpu", threads=threads),
-        Camera.pinhole(1920, 1080, 80, WIDE_LENS),
-    )
+    detector = LaneDetector.load(weights, "cpu", threads=threads)
+    wide = Camera.pinhole(1920, 1080, 80, WIDE_LENS)
     drives = {
         "720p highway": (Drive(111, frames), False),
         "1080p, distorting lens, odometry": (Drive(112, frames, camera=wide), True),

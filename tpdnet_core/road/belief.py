@@ -71,7 +71,7 @@ class Belief:
 
     def loosen(self) -> None:
         """Allow for a jolt: a sudden nod, turn or bend."""
-        for index in (SWING, HEADING)[not self.refines_pitch :]:
+        for index in (SWING, HEADING) if self.refines_pitch else (HEADING,):
             self.covariance[index, index] += USUAL[index] ** 2
         self.covariance[BENDS, BENDS] += _SUDDEN_BEND**2 * BEND_COVARIANCE
 

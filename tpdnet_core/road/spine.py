@@ -45,7 +45,6 @@ class Across(NamedTuple):
 
     left: FloatArray
     """The distance from the curve. Positive: to its left."""
-    along: FloatArray
     unturn: ComplexArray
     """Times this, a move at each place becomes one along the curve, plus i times one to its left."""
     per_shape: FloatArray
@@ -74,7 +73,7 @@ class Spine:
         beyond = ahead / np.maximum(1 - curvatures * left, 0.3)
         moves = (backwards[:, None] * self._steps).real * _UP_TO
         per_shape = moves.dot(_STEP_TURNS).take(nearest, 0) + ahead[..., None] * _TURNS.take(nearest, 0)
-        return Across(left - curvatures * ahead * beyond / 2, _ALONG[nearest] + beyond, unturn, per_shape)
+        return Across(left - curvatures * ahead * beyond / 2, unturn, per_shape)
 
     def parallel(self, left: float, along: FloatArray) -> ComplexArray:
         """The places that lie `left` of the curve, at these distances along it."""

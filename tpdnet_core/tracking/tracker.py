@@ -70,11 +70,8 @@ class LaneTracker:
         self._lines.xs += self._motion.shift_px(self._modes, step_s, height - self._horizon_px)
         for track in self._tracks:
             track.unseen_s += step_s
-        lines, matches, doubles = (
-            Bundle.of([lane.points for lane in detections]),
-            dict[int, int](),
-            set[int](),
-        )
+        lines = Bundle.of([lane.points for lane in detections])
+        matches, doubles = dict[int, int](), set[int]()
         if detections and self._tracks:
             slopes, seen_s = self._modes[LIFT][self._lines.lasts], [track.seen_s for track in self._tracks]
             matches, doubles = match(self._lines, slopes, seen_s, lines, width, height)
@@ -133,14 +130,12 @@ class LaneTracker:
 
     def _keep(self, lines: Bundle, modes: FloatArray, seen: list[_Track], doubles: set[int]) -> None:
         """Go on with the tracks that are `seen`, and with those that may come back."""
-        former, unseen = (
-            self._lines,
-            {
-                track: part
-                for index, (track, part) in enumerate(zip(self._tracks, self._lines.parts, strict=True))
-                if 0 < track.unseen_s <= min(3 * track.seen_s, _MEMORY_S) and index not in doubles
-            },
-        )
+        former = self._lines
+        unseen = {
+            track: part
+            for index, (track, part) in enumerate(zip(self._tracks, former.parts, strict=True))
+            if 0 < track.unseen_s <= min(3 * track.seen_s, _MEMORY_S) and index not in doubles
+        }
         if parts := unseen.values():
             xs = np.concatenate([lines.xs, *(former.xs[part] for part in parts)])
             ys = np.concatenate([lines.ys, *(former.ys[part] for part in parts)])

@@ -20,11 +20,8 @@ class Votes:
         self._counts: dict[Kind, float] = {}
 
     def add(self, lane: Lane, step_s: float) -> None:
-        counts, kind, kept = (
-            self._counts,
-            (lane.type, lane.colour, lane.double),
-            math.exp(-step_s / _MEMORY_S),
-        )
+        counts, kept = self._counts, math.exp(-step_s / _MEMORY_S)
+        kind = lane.type, lane.colour, lane.double
         for other in counts:
             counts[other] *= kept
         counts[kind] = counts.get(kind, 0.0) + lane.confidence
