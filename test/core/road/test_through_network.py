@@ -26,7 +26,7 @@ def test_a_drive_with_exact_lines(benchmark):
     labels = iter([[Lane(lane.points) for lane in frame.lanes] for frame in drive])
     figures = benchmark["measure_drives"](lambda *_: next(labels), [drive], PipelineConfig())
     assert figures["offset_m"] < 0.05
-    assert max(figures["ego_lines_at_30_m"], figures["outer_lines_at_30_m"]) < 0.15
+    assert max(figures["ego_lines_at_30_m"], figures["outer_lines_at_30_m"]) < 0.1
     assert min(figures["ego_lines_reach_30_m"], figures["outer_lines_reach_30_m"]) > 0.95
     assert (figures["id_switches"], figures["ego_found"]) == (0, 1)
 

@@ -49,6 +49,7 @@ def test_a_drift_is_flagged_in_time_and_ends_in_a_lane_change(make_rig, motion, 
     flagged = next(index for index, road in enumerate(roads) if road.ego.departure)
     assert roads[flagged].ego.departure == side
     assert 0.5 <= 0.9 / speed - times_s[flagged] <= 1.5
+    assert roads[flagged].ego.time_to_crossing_s == pytest.approx(0.9 / speed - times_s[flagged], abs=0.5)
     nearly_there = roads[np.searchsorted(times_s, 0.9 / speed - 0.4 - 1e-6)].ego
     assert nearly_there.time_to_crossing_s == pytest.approx(0.4, abs=0.2)
     assert [road.lane_change for road in roads if road.lane_change] == [side]
